@@ -1,0 +1,6 @@
+netsmith_sources(cli cli)
+add_executable(netsmith ${cli})
+target_link_libraries(netsmith PRIVATE netsmith_backends CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(netsmith PRIVATE NETSMITH_VERSION="${PROJECT_VERSION}")
+target_compile_options(netsmith PRIVATE $<$<CONFIG:Release>:-Og>)
+target_precompile_headers(netsmith PRIVATE ${NETSMITH_STANDARD_HEADERS} <nlohmann/json.hpp>)
