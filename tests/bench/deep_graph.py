@@ -26,14 +26,10 @@ class Encoder:
     def node(self, operator: str, inputs: list[str], **attributes: Any) -> str:
         name = f"/layers.{self.depth}/{operator}_{len(self.nodes)}"
         output = f"{name}_output"
-        self.nodes.append(
-            helper.make_node(operator, inputs, [output], name=name, **attributes)
-        )
+        self.nodes.append(helper.make_node(operator, inputs, [output], name=name, **attributes))
         return output
 
-    def parameter(
-        self, shape: tuple[int, ...], mean: float = 0.0, deviation: float = 0.1
-    ) -> str:
+    def parameter(self, shape: tuple[int, ...], mean: float = 0.0, deviation: float = 0.1) -> str:
         name = f"layers.{self.depth}.parameter_{len(self.weights)}"
         values = self.random.normal(mean, deviation, shape).astype(np.float32)
         self.weights.append(numpy_helper.from_array(values, name))
@@ -41,16 +37,12 @@ class Encoder:
 
     def dense(self, tokens: str) -> str:
         # Small residual branches let the input still show in the output, thousands of layers later.
-        product = self.node(
-            "MatMul", [tokens, self.parameter((FEATURES, FEATURES), deviation=0.02)]
-        )
+        product = self.node("MatMul", [tokens, self.parameter((FEATURES, FEATURES), deviation=0.02)])
         return self.node("Add", [product, self.parameter((FEATURES,), deviation=0.002)])
 
     def attention(self, tokens: str) -> str:
         queries, keys, values = (self.dense(tokens) for _ in range(3))
-        affinity = self.node(
-            "MatMul", [queries, self.node("Transpose", [keys], perm=(0, 2, 1))]
-        )
+        affinity = self.node("MatMul", [queries, self.node("Transpose", [keys], perm=(0, 2, 1))])
         shares = self.node("Softmax", [self.node("Add", [affinity, "mask"])], axis=-1)
         context = self.node("MatMul", [shares, values])
         for _ in range(2):
@@ -63,9 +55,7 @@ class Encoder:
         shift = self.parameter((FEATURES,), deviation=0.002)
         normalized = self.node("LayerNormalization", [attended, scale, shift])
         expanded = self.node("Relu", [self.dense(normalized)])
-        result = self.node(
-            "Identity", [self.node("Add", [normalized, self.dense(expanded)])]
-        )
+        result = self.node("Identity", [self.node("Add", [normalized, self.dense(expanded)])])
         self.depth += 1
         return result
 
@@ -80,9 +70,5 @@ def deep_graph(least_nodes: int) -> onnx.ModelProto:
         helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, (1, TOKENS, width))
         for name, width in (("x", FEATURES), ("mask", TOKENS), (tokens, FEATURES))
     )
-    graph = helper.make_graph(
-        encoder.nodes, f"deep_{least_nodes}", [x, mask], [output], encoder.weights
-    )
-    return helper.make_model(
-        graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]
-    )
+    graph = helper.make_graph(encoder.nodes, f"deep_{least_nodes}", [x, mask], [output], encoder.weights)
+    return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])

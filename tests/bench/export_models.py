@@ -92,9 +92,7 @@ def export(network: nn.Module, path: Path, *, dynamo: bool) -> None:
 
 def write_labels() -> None:
     info = ImageNetInfo()
-    lines = (
-        f"{info.index_to_description(index)}\n" for index in range(info.num_classes())
-    )
+    lines = (f"{info.index_to_description(index)}\n" for index in range(info.num_classes()))
     (MODELS / "imagenet_labels.txt").write_text("".join(lines), encoding="utf-8")
 
 
@@ -112,9 +110,7 @@ def write_model(name: str, path: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", default=ALL_NAMES, help="default: all")
     MODELS.mkdir(parents=True, exist_ok=True)
     for name in parser.parse_args().names:

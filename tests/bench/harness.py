@@ -53,9 +53,7 @@ def elapsed(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def interleaved(
-    contenders: Mapping[str, Callable[[], float]], rounds: int
-) -> dict[str, float]:
+def interleaved(contenders: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, float]:
     """The median of each contender's own measurements. They take turns, so a change of load hits all alike."""
     samples: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds):
@@ -119,18 +117,11 @@ def run_process(
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Prints a Markdown table, with floats to two decimals."""
-    cells = [
-        [f"{value:.2f}" if isinstance(value, float) else str(value) for value in row]
-        for row in (header, *rows)
-    ]
+    cells = [[f"{value:.2f}" if isinstance(value, float) else str(value) for value in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     for row in cells:
         print(
-            "| "
-            + " | ".join(
-                cell.ljust(width) for cell, width in zip(row, widths, strict=True)
-            )
-            + " |",
+            "| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) + " |",
             flush=True,
         )

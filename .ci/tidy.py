@@ -1,0 +1,112 @@
+"""Runs clang-tidy with the build's own flags, and skips each file that passed before and has not changed since."""
+
+import argparse
+import hashlib
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+SETTINGS = (".clang-tidy", ".ci/tidy.py", ".ci/environment.yml", "environment.yml")
+QUOTED_INCLUDE = re.compile(rb'^\s*#\s*include\s+"([^"]+)"', re.MULTILINE)
+GCC_ONLY_FLAGS = ("-W", "-fpch", "-fmodule", "-fdeps", "-mno-direct-extern-access", "--param=")
+
+
+@cache
+def direct_includes(file: Path) -> list[Path]:
+    names = [name.decode() for name in QUOTED_INCLUDE.findall(file.read_bytes())]
+    return [path.resolve() for name in names for path in (ROOT / name, file.parent / name) if path.is_file()]
+
+
+@cache
+def project_files(source: Path) -> list[Path]:
+    """A source file, and the project's headers that it includes at any depth."""
+    found = [source]
+    for file in found:
+        found.extend(header for header in direct_includes(file) if header not in found)
+    return found
+
+
+def clang_flags(command: str) -> list[str]:
+    """A GCC command's flags, without its input, its output, its warnings and its precompiled header."""
+    flags = []
+    words = iter(shlex.split(command))
+    for word in words:
+        if word in ("-o", "-c", "-include"):
+            next(words)
+        elif word in ("-isystem", "-I", "-D"):
+            flags += [word, next(words)]
+        elif word.startswith("-") and not word.startswith(GCC_ONLY_FLAGS):
+            flags.append(word)
+    return flags
+
+
+def toolchain_flags(environment: Path) -> list[str]:
+    """Makes clang see the same standard library as the build's GCC."""
+    target = subprocess.check_output([environment / "bin/g++", "-dumpmachine"], text=True).strip()
+    return [f"--target={target}", f"--gcc-toolchain={environment}", f"--sysroot={environment / target / 'sysroot'}"]
+
+
+def sources_to_check(files: list[Path], compiled: list[Path]) -> list[Path]:
+    """The sources among the files, and for each header a source that includes it."""
+    sources = [file for file in files if file in compiled]
+    for file in files:
+        candidates = (*sources, *sorted(compiled, key=lambda source: source.stem != file.stem))
+        user = next((source for source in candidates if file in project_files(source)), None)
+        if user is None:
+            sys.exit(f"{file.relative_to(ROOT)} is not part of the build. If it is new, build first with `./run test`.")
+        if user not in sources:
+            sources.append(user)
+    return sources
+
+
+def passes(source: Path, command: list[str], passed: Path) -> bool:
+    key = hashlib.sha256(shlex.join(command).encode())
+    for file in (*(ROOT / name for name in SETTINGS), *project_files(source)):
+        key.update(file.read_bytes())
+    stamp = passed / key.hexdigest()
+    if stamp.exists():
+        return True
+    start = time.monotonic()
+    result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    findings = result.stdout + result.stderr if result.returncode else ""
+    print(f"{source.relative_to(ROOT)} ({time.monotonic() - start:.0f} s)\n{findings}", end="", flush=True)
+    if result.returncode == 0:
+        stamp.touch()
+    return result.returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--deps", type=Path, required=True, help="the folder of the environments")
+    parser.add_argument("--build", type=Path, required=True, help="the folder of compile_commands.json")
+    parser.add_argument("files", type=Path, nargs="+")
+    arguments = parser.parse_args()
+
+    database = json.loads((arguments.build / "compile_commands.json").read_bytes())
+    commands = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
+    compiled = [source for source in commands if source.is_file() and arguments.build.resolve() not in source.parents]
+    sources = sources_to_check([file.resolve() for file in arguments.files], compiled)
+    tidy = [str(arguments.deps / "lint/bin/clang-tidy"), "--quiet"]
+    common_flags = ["-w", *toolchain_flags(arguments.deps / "main")]
+    passed = arguments.build / "tidy-passed"
+    passed.mkdir(exist_ok=True)
+
+    def check(source: Path) -> bool:
+        return passes(source, [*tidy, str(source), "--", *common_flags, *clang_flags(commands[source])], passed)
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        failures = list(pool.map(check, sources)).count(False)
+    print(f"{failures} of {len(sources)} files have findings.")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
