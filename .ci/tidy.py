@@ -55,14 +55,12 @@ def toolchain_flags(environment: Path) -> list[str]:
 
 
 def sources_to_check(files: list[Path], compiled: list[Path]) -> list[Path]:
-    """The sources among the files, and for each header a source that includes it."""
+    """The sources among the files, and for each header a source that includes it, if there is one."""
     sources = [file for file in files if file in compiled]
     for file in files:
         candidates = (*sources, *sorted(compiled, key=lambda source: source.stem != file.stem))
         user = next((source for source in candidates if file in project_files(source)), None)
-        if user is None:
-            sys.exit(f"{file.relative_to(ROOT)} is not part of the build. If it is new, build first with `./run test`.")
-        if user not in sources:
+        if user is not None and user not in sources:
             sources.append(user)
     return sources
 
@@ -93,7 +91,8 @@ def main() -> int:
     database = json.loads((arguments.build / "compile_commands.json").read_bytes())
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
     compiled = [source for source in commands if source.is_file() and arguments.build.resolve() not in source.parents]
-    sources = sources_to_check([file.resolve() for file in arguments.files], compiled)
+    files = [file.resolve() for file in arguments.files]
+    sources = sources_to_check(files, compiled)
     tidy = [str(arguments.deps / "lint/bin/clang-tidy"), "--quiet"]
     common_flags = ["-w", *toolchain_flags(arguments.deps / "main")]
     passed = arguments.build / "tidy-passed"
@@ -105,7 +104,10 @@ def main() -> int:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failures = list(pool.map(check, sources)).count(False)
     print(f"{failures} of {len(sources)} files have findings.")
-    return 1 if failures else 0
+    unchecked = set(files).difference(*map(project_files, sources))
+    for file in sorted(unchecked):
+        print(f"{os.path.relpath(file)} is not part of the build. If it is new, build first with `./run test`.")
+    return 1 if failures or unchecked else 0
 
 
 if __name__ == "__main__":
