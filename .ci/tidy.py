@@ -66,7 +66,7 @@ def sources_to_check(files: list[Path], compiled: list[Path]) -> list[Path]:
 
 
 def passes(source: Path, command: list[str], passed: Path) -> bool:
-    key = hashlib.sha256(shlex.join(command).encode())
+    key = hashlib.sha256(" ".join(command).replace(str(ROOT), "").encode())
     for file in (*(ROOT / name for name in SETTINGS), *project_files(source)):
         key.update(file.read_bytes())
     stamp = passed / key.hexdigest()
@@ -95,7 +95,7 @@ def main() -> int:
     sources = sources_to_check(files, compiled)
     tidy = [str(arguments.deps / "lint/bin/clang-tidy"), "--quiet"]
     common_flags = ["-w", *toolchain_flags(arguments.deps / "main")]
-    passed = arguments.build / "tidy-passed"
+    passed = arguments.deps / "lint/tidy-passed"
     passed.mkdir(exist_ok=True)
 
     def check(source: Path) -> bool:
