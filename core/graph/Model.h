@@ -45,7 +45,7 @@ public:
     std::vector<ValueId> outputs(GraphId graph = mainGraph) const;
 
     /// The default id for an input, a weight or an undefined value.
-    NodeId producer(ValueId value) const { return m_values[value.index].producer; }
+    NodeId producer(ValueId value) const { return m_values[value.index].producer.latest; }
     /// Sorted. Includes the nodes of subgraphs that read the value from outside.
     std::span<const Use> uses(ValueId value) const { return m_values[value.index].uses; }
     bool isInput(ValueId value) const { return m_values[value.index].inputPorts > 0 && !(*this)[value].weight; }
@@ -56,7 +56,7 @@ public:
     std::optional<Weight> constant(ValueId value) const;
 
     /// The node whose attribute the graph is. The default id for the main graph and for functions.
-    NodeId owner(GraphId graph) const { return m_graphs[graph.index].owner; }
+    NodeId owner(GraphId graph) const { return m_graphs[graph.index].owner.latest; }
     /// The node's inputs, and the outer values that its subgraphs read at any depth. No default ids.
     std::vector<ValueId> dependencies(NodeId node) const;
     /// The node itself if it is in `graph`, else the node of `graph` that it is nested in, else the default id.
@@ -81,16 +81,24 @@ public:
 private:
     friend class Editor;
 
+    /// The node that a value or a graph belongs to. In the middle of a change, a second one may claim it.
+    struct Claim {
+        NodeId latest;
+        NodeId earlier;
+
+        void add(NodeId node);
+        void drop(NodeId node);
+    };
     struct ValueSlot {
         std::shared_ptr<const Value> part;
-        NodeId producer;
+        Claim producer;
         std::int32_t inputPorts = 0;
         std::int32_t outputPorts = 0;
         std::vector<Use> uses;
     };
     struct GraphSlot {
         std::shared_ptr<const Graph> part;
-        NodeId owner;
+        Claim owner;
         /// Everything that was ever in the graph, so that removing costs nothing.
         std::vector<NodeId> nodes;
         std::vector<ValueId> values;

@@ -84,6 +84,8 @@ struct Value {
     std::optional<Weight> weight;
     /// What the file says of it in `value_info`. `Shapes` has what is true.
     std::optional<Type> declared;
+    /// Its place among those declarations.
+    std::int32_t declaredAt = 0;
     std::string extra;
 };
 
@@ -100,6 +102,9 @@ using Opsets = std::vector<std::pair<std::string, std::int64_t>>;
 
 /// 0 if the domain is not imported.
 std::int64_t versionOf(const Opsets& opsets, std::string_view domain);
+
+/// The entry with that name, or null.
+const Attribute* findAttribute(const std::vector<Attribute>& attributes, std::string_view name);
 
 /// What makes a graph a model-local function. Its name is the graph's.
 struct Function {

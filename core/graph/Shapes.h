@@ -32,9 +32,7 @@ public:
     /// Takes note of a weight that is new or has changed.
     void noteWeight(const Model& model, ValueId value);
 
-private:
-    friend class NodeInference;
-
+    /// What is known of one value.
     struct Facts {
         Type type;
         std::optional<Contents> contents;
@@ -42,12 +40,14 @@ private:
         bool operator==(const Facts&) const = default;
     };
 
+private:
     const Facts& facts(ValueId value) const;
     bool set(ValueId value, Facts facts);
-    bool noteInput(ValueId value, Type type);
-    void inferGraph(const Model& model, GraphId graph, const std::vector<Type>& inputs,
-                    Progress& progress = Progress::none());
-    std::vector<Type> mainInputTypes(const Model& model) const;
+    std::vector<Facts> mainInputs(const Model& model) const;
+    std::vector<Facts> inferGraph(const Model& model, GraphId graph, const std::vector<Facts>& inputs,
+                                  Progress& progress = Progress::none());
+    std::vector<Facts> inferCall(const Model& model, const Node& caller, GraphId function);
+    std::vector<Facts> inferOutputs(const Model& model, const Node& node);
 
     InputTypes m_inputs;
     std::vector<std::shared_ptr<const Facts>> m_facts;

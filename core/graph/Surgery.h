@@ -26,7 +26,8 @@ std::vector<NodeId> copyNodes(Editor& editor, GraphId into, const Model& source,
                               std::string_view prefix = {});
 
 /// Brings the types that the model declares for its outputs and inner values in line with what inference finds.
-/// Steps that may change a shape or a type end with this. `before` holds the shapes from before the editor's changes.
-void restateTypes(Editor& editor, const Shapes& before);
+/// `before` holds the shapes from before the editor's changes; the result, those after. `History` does this after
+/// every step.
+Shapes restateTypes(Editor& editor, const Shapes& before);
 
 } // namespace netsmith

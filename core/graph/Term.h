@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/graph/Tensor.h"
+#include "core/graph/Weight.h"
 
 namespace netsmith {
 

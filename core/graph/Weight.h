@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/Message.h"
 #include "core/graph/Tensor.h"
 
 namespace netsmith {
@@ -16,6 +17,8 @@ public:
     virtual Tensor load() const = 0;
     /// `count` elements from `first` on, as a list.
     virtual Tensor loadRange(std::int64_t first, std::int64_t count) const;
+    /// Why the values cannot be read, as far as that is known without reading them. Empty if all is well.
+    virtual Message fault() const { return {}; }
 
 private:
     DataType m_type;
