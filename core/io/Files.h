@@ -68,6 +68,20 @@ private:
     std::string m_buffer;
 };
 
+/// A private folder that goes, with all in it, when this does.
+class TemporaryFolder {
+public:
+    TemporaryFolder();
+    TemporaryFolder(const TemporaryFolder&) = delete;
+    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+    ~TemporaryFolder();
+
+    const std::filesystem::path& path() const { return m_path; }
+
+private:
+    std::filesystem::path m_path;
+};
+
 std::string readFile(const std::filesystem::path& path);
 /// UTF-8 without its byte order mark. Throws past `limits::textFileBytes`.
 std::string readTextFile(const std::filesystem::path& path);
@@ -78,6 +92,8 @@ void writeFile(const std::filesystem::path& path, std::string_view bytes);
 std::string extensionOf(const std::filesystem::path& path);
 /// Whether both exist and are one file.
 bool sameFile(const std::filesystem::path& first, const std::filesystem::path& second);
+/// Compares the paths as they are written.
+bool isInside(const std::filesystem::path& path, const std::filesystem::path& folder);
 /// Eight random hexadecimal digits, for the names of new files.
 std::string randomTag();
 

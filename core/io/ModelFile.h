@@ -18,8 +18,12 @@ void saveModel(const Model& model, const std::filesystem::path& path, Progress& 
 /// Reads ONNX's text format. A bare graph, with no `<ir_version: …>` header, gets opset 17.
 Model parseModel(const std::string& text);
 
-/// The bytes of an ONNX file that holds all its weights. Throws past 2 GB.
-std::string serializeModel(const Model& model);
+/// Weights by the name of their initializer.
+using NamedWeights = std::vector<std::pair<std::string, Weight>>;
+
+/// The bytes of an ONNX file. With `leftOut`, the main graph's large initializers are only marked as external, and
+/// listed there. Throws past 2 GB.
+std::string serializeModel(const Model& model, NamedWeights* leftOut = nullptr);
 
 /// Runs ONNX's own checker and strict shape inference on a copy without the large weights. Throws what they find.
 void checkModel(const Model& model);

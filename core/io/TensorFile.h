@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/Progress.h"
+#include "core/graph/Weight.h"
 #include "core/runtime/Datum.h"
 
 #include <filesystem>
@@ -15,5 +17,7 @@ Feeds loadTensors(const std::filesystem::path& path);
 
 /// Writes .npy atomically. Types that NumPy lacks are widened to the nearest one that it has.
 void saveTensor(const Tensor& tensor, const std::filesystem::path& path);
+/// As `saveTensor`, in bounded memory.
+void saveWeight(const Weight& weight, const std::filesystem::path& path, Progress& progress = Progress::none());
 
 } // namespace netsmith

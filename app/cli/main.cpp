@@ -1,0 +1,12 @@
+#include "app/cli/Command.h"
+#include "app/cli/Program.h"
+
+int main(int argc, char** argv) {
+    using namespace netsmith::cli;
+    const std::array commands{
+        inspectCommand(),
+        convertCommand(),
+        buildCommand(),
+    };
+    return runProgram(commands, argc, argv);
+}
