@@ -24,6 +24,8 @@ struct Verdict {
     /// What was compared, why nothing could be, or what differs.
     Message message;
 
+    /// For a check that the user switched off.
+    static Verdict skipped();
     /// For a step's report. Throws a mismatch as an `Error`.
     Note note() const;
 };
@@ -50,6 +52,9 @@ struct VerifyOptions {
 /// Compares the outputs by position. Inputs go by name, and are cast where their type has changed.
 Verdict verify(const Model& before, const Model& after, const VerifyOptions& options, const Context& context);
 
+/// The subgraphs of `before` in which the patch adds or changes a node.
+std::vector<GraphId> changedSubgraphs(const Model& before, const Patch& patch);
+
 /// For a step that should keep the outputs: compares the edited model with `before`, on the project's samples if it has
 /// any. Throws on a mismatch. Where the step is not to be verified, the note says that.
 Note verifyStep(const Model& before, const StepContext& context);
@@ -57,9 +62,12 @@ Note verifyStep(const Model& before, const StepContext& context);
 /// The first few of the project's samples, as inputs of `model`. None if the project has none that the model takes.
 std::vector<Feeds> samplesFor(const Model& model, const StepContext& context);
 
-/// Signed random inputs that the session's model accepts, with several sizes where it leaves them open, and with the
-/// numbers that it compares whole-number inputs to. Throws what the model does if it accepts none.
-std::vector<Feeds> acceptedFeeds(const Model& model, Session& session, Progress& progress);
+/// Runs a model on some feeds. Throws an `Error` if the model does not take them.
+using Trial = std::function<void(const Feeds&)>;
+
+/// Gives `trial` a few sets of signed random inputs: of several sizes where the model leaves them open, and with the
+/// values that decide its branches. Other sizes follow those that it refuses. Throws its first error if it takes none.
+void tryRandomFeeds(const Model& model, const Trial& trial, Progress& progress);
 
 /// What sets `actual` apart from `expected`, or nothing if they agree.
 std::optional<Message> differenceOf(const Datum& actual, const Datum& expected, const Tolerance& tolerance);

@@ -23,7 +23,7 @@ Message runAsUsersWill(const Model& model, const std::filesystem::path& samples,
         session->run(feeds);
     }
     if (!images.empty()) return msg("It runs in ONNX Runtime with default options, on %1 images.", images.size());
-    acceptedFeeds(model, *session, context.progress);
+    tryRandomFeeds(model, [&](const Feeds& feeds) { session->run(feeds); }, context.progress);
     return msg("It runs in ONNX Runtime with default options, on random inputs.");
 }
 
