@@ -1,0 +1,222 @@
+#include "widgets/graph/ScenePainter.h"
+
+#include "widgets/graph/Overview.h"
+
+#include <QPainter>
+#include <QPainterPath>
+
+namespace netsmith {
+namespace {
+
+constexpr double titleZoom = 0.36;
+constexpr double smallTextZoom = 0.5;
+/// With more boxes and routes in view than this, a frame would take too long in full detail.
+constexpr std::size_t mostDetailedItems = 2500;
+constexpr qsizetype mostKeptTexts = 4000;
+/// How far borders, marks and arrowheads reach past what the index knows.
+constexpr double overhang = 16;
+
+QColor textColourOn(const QColor& fill) {
+    constexpr int light = 140;
+    return qGray(fill.rgb()) > light ? Qt::black : Qt::white;
+}
+
+} // namespace
+
+/// Works in scene units from the corner of the view, since QPainter cannot take coordinates in the millions.
+class ScenePainter::Frame {
+public:
+    Frame(ScenePainter& owner, QPainter& painter, const Scene& scene, const Look& look, const Highlight& highlight,
+          const Viewpoint& viewpoint)
+        : m_owner(owner), m_painter(painter), m_scene(scene), m_look(look), m_highlight(highlight),
+          m_origin(viewpoint.origin), m_zoom(viewpoint.zoom()),
+          m_area(viewpoint.area().translated(-m_origin).adjusted(-overhang, -overhang, overhang, overhang)) {}
+
+    void paint(const std::vector<int>& boxes, const std::vector<int>& routes) {
+        m_painter.save();
+        m_painter.setRenderHint(QPainter::Antialiasing);
+        m_painter.translate(0.5, 0.5);
+        m_painter.scale(m_zoom, m_zoom);
+        for (const bool selected : {false, true})
+            for (const int route : routes)
+                if (isSelected(route) == selected) paintRoute(route, selected);
+        for (const int route : routes)
+            if (route < std::ssize(m_scene.links()) && m_zoom >= smallTextZoom) paintLabel(route);
+        for (const int box : boxes)
+            paintBox(box);
+        m_painter.restore();
+    }
+
+private:
+    bool isSelected(int route) const { return m_highlight.has(m_scene.links()[m_scene.linkOfRoute(route)].made); }
+    QPointF local(layout::Point point) const { return toQPoint(point) - m_origin; }
+    QRectF local(const QRectF& rect) const { return rect.translated(-m_origin); }
+
+    void paintRoute(int index, bool selected) {
+        const QColor colour = selected ? m_look.colour(shade::selected) : m_look.line;
+        const std::span<const layout::Point> route = m_scene.drawing().route(index);
+        m_path.clear();
+        for (std::size_t end = 3; end < route.size(); end += 3)
+            addCurve(route.subspan(end - 3, 4));
+        m_painter.strokePath(m_path, QPen(colour, selected ? std::max(1.5, 1 / m_zoom) : 1));
+        if (index < std::ssize(m_scene.links()) && m_zoom >= titleZoom)
+            paintArrowhead(local(route[route.size() - 2]), local(route.back()), colour);
+    }
+
+    void addCurve(std::span<const layout::Point> curve) {
+        QPointF start = local(curve[0]);
+        QPointF end = local(curve[3]);
+        if (!SpatialIndex::touch(QRectF(start, end).normalized(), m_area)) return;
+        const bool straight = (curve[0].x == curve[3].x && curve[0].x == curve[1].x) ||
+                              (curve[0].y == curve[3].y && curve[0].y == curve[1].y);
+        if (straight) {
+            for (QPointF* point : {&start, &end})
+                *point = {std::clamp(point->x(), m_area.left(), m_area.right()),
+                          std::clamp(point->y(), m_area.top(), m_area.bottom())};
+        }
+        if (m_path.elementCount() == 0 || m_path.currentPosition() != start) m_path.moveTo(start);
+        if (straight)
+            m_path.lineTo(end);
+        else
+            m_path.cubicTo(local(curve[1]), local(curve[2]), end);
+    }
+
+    void paintArrowhead(QPointF from, QPointF tip, const QColor& colour) {
+        if (!m_area.contains(tip) || from == tip) return;
+        const QPointF back = (from - tip) / QLineF(from, tip).length();
+        const QPointF side(-back.y(), back.x());
+        const QPointF corners[] = {tip, tip + 7 * back + 3 * side, tip + 5 * back, tip + 7 * back - 3 * side};
+        m_painter.setPen(Qt::NoPen);
+        m_painter.setBrush(colour);
+        m_painter.drawPolygon(corners, std::size(corners));
+    }
+
+    void paintLabel(int index) {
+        const Scene::Link& link = m_scene.links()[index];
+        if (!link.badge.isEmpty()) {
+            const QRectF badge = local(m_scene.badgeRect(index));
+            if (badge.intersects(m_area)) {
+                const Shade fill = shade::firstCategory + static_cast<Shade>(Category::Quantization);
+                m_painter.setPen(Qt::NoPen);
+                m_painter.setBrush(m_look.colour(isSelected(index) ? shade::selected : fill));
+                m_painter.drawRoundedRect(badge, metrics::badgePadding, metrics::badgePadding);
+                write(link.badge, TextRole::Row, Qt::white, badge.translated(metrics::badgePadding, 0));
+            }
+        }
+        write(link.label, TextRole::Label, isSelected(index) ? m_look.colour(shade::selected) : m_look.text,
+              QRectF(m_scene.labelCorner(index) - m_origin, QSizeF(0, metrics::labelHeight)));
+    }
+
+    void paintBox(int index) {
+        const Scene::Box& box = m_scene.boxes()[index];
+        const QRectF rect = local(box.rect);
+        const QColor fill = m_look.colour(m_look.boxShades[index]);
+        if (box.hasMoreBefore || box.hasMoreAfter) paintStubs(box, rect);
+        m_painter.setPen(Qt::NoPen);
+        m_painter.setBrush(fill);
+        m_painter.drawRoundedRect(rect, metrics::cornerRadius, metrics::cornerRadius);
+        if (box.rowCount > 0) paintList(rect.adjusted(0, metrics::headerHeight, 0, 0));
+
+        const bool selected = m_highlight.boxes.contains(index) || m_highlight.has(m_scene.shownAs(box.value));
+        QPen border = selected ? QPen(m_look.colour(shade::selected), std::max(2.0, 2 / m_zoom)) : QPen(m_look.border);
+        if (box.kind == Scene::Box::Kind::Outer) border.setStyle(Qt::DashLine);
+        m_painter.setPen(border);
+        m_painter.setBrush(Qt::NoBrush);
+        m_painter.drawRoundedRect(rect, metrics::cornerRadius, metrics::cornerRadius);
+
+        if (m_zoom >= titleZoom)
+            write(box.title, TextRole::Title, textColourOn(fill),
+                  QRectF(rect.left() + metrics::textPadding, rect.top(), 0, metrics::headerHeight));
+        for (int row = box.firstRow; row < box.firstRow + box.rowCount && m_zoom >= smallTextZoom; ++row)
+            paintRow(m_scene.row(row), local(m_scene.rowRect(index, row)).translated(metrics::textPadding, 0));
+        if (const auto mark = m_look.marks.find(index); mark != m_look.marks.end())
+            paintMark(rect.topRight(), m_look.colour(mark->second.shade));
+    }
+
+    void paintList(const QRectF& rect) {
+        constexpr double corner = 2 * metrics::cornerRadius;
+        m_path.clear();
+        m_path.moveTo(rect.topRight());
+        m_path.lineTo(rect.topLeft());
+        m_path.arcTo(rect.left(), rect.bottom() - corner, corner, corner, 180, 90);
+        m_path.arcTo(rect.right() - corner, rect.bottom() - corner, corner, corner, 270, 90);
+        m_painter.fillPath(m_path, m_look.list);
+    }
+
+    void paintRow(const Scene::Row& row, const QRectF& rect) {
+        const QColor colour = row.graph                    ? m_look.link
+                              : m_highlight.has(row.value) ? m_look.colour(shade::selected)
+                                                           : m_look.text;
+        write(row.name, TextRole::RowName, colour, rect);
+        write(row.text, TextRole::Row, colour, rect.translated(row.textOffset, 0));
+    }
+
+    /// Dotted lines that stand for the edges to what is not shown.
+    void paintStubs(const Scene::Box& box, const QRectF& rect) {
+        constexpr double length = 10;
+        const bool horizontal = m_scene.horizontal();
+        const QPointF reach =
+            horizontal ? QPointF(rect.width() / 2 + length, 0) : QPointF(0, rect.height() / 2 + length);
+        const QPointF middle = rect.center() + (horizontal ? QPointF(0, -5) : QPointF(-8, 0));
+        m_painter.setPen(QPen(m_look.line, 1.5, Qt::DotLine));
+        if (box.hasMoreBefore) m_painter.drawLine(middle - reach, middle);
+        if (box.hasMoreAfter) m_painter.drawLine(middle + reach, middle);
+    }
+
+    void paintMark(QPointF centre, const QColor& colour) {
+        const double radius = std::max(7.0, 4 / m_zoom);
+        m_painter.setPen(m_look.colour(shade::background));
+        m_painter.setBrush(colour);
+        m_painter.drawEllipse(centre, radius, radius);
+        m_painter.setPen(QPen(Qt::white, radius / 4, Qt::SolidLine, Qt::RoundCap));
+        m_painter.drawLine(centre - QPointF(0, radius / 2), centre + QPointF(0, radius / 10));
+        m_painter.drawPoint(centre + QPointF(0, radius / 2));
+    }
+
+    /// From the left of `line`, in the middle of its height.
+    void write(const QString& text, TextRole role, const QColor& colour, const QRectF& line) {
+        if (text.isEmpty() || line.bottom() < m_area.top() || line.top() > m_area.bottom()) return;
+        Typeface& typeface = m_owner.m_typefaces[static_cast<std::size_t>(role)];
+        QStaticText& shaped = typeface.texts[text];
+        if (shaped.text().isEmpty()) {
+            shaped.setTextFormat(Qt::PlainText);
+            shaped.setText(text);
+        }
+        if (std::exchange(m_role, role) != role) m_painter.setFont(typeface.font);
+        m_painter.setPen(colour);
+        m_painter.drawStaticText(QPointF(line.left() - 0.5, line.center().y() - typeface.height / 2 - 0.5), shaped);
+    }
+
+    ScenePainter& m_owner;
+    QPainter& m_painter;
+    const Scene& m_scene;
+    const Look& m_look;
+    const Highlight& m_highlight;
+    QPointF m_origin;
+    double m_zoom;
+    QRectF m_area;
+    QPainterPath m_path;
+    std::optional<TextRole> m_role;
+};
+
+void ScenePainter::paint(QPainter& painter, const Scene& scene, const Look& look, const Highlight& highlight,
+                         const Viewpoint& viewpoint, Detail detail) {
+    painter.fillRect(QRect(QPoint(), viewpoint.size), look.colour(shade::background));
+    if (viewpoint.zoom() < overviewZoom) return paintOverview(painter, scene, look, highlight, viewpoint);
+    const QRectF area = viewpoint.area().adjusted(-overhang, -overhang, overhang, overhang);
+    const std::vector<int> boxes = scene.boxIndex().find(area);
+    const std::vector<int> routes = scene.routeIndex().find(area);
+    if (detail == Detail::Fitting && viewpoint.zoom() < smallTextZoom &&
+        boxes.size() + routes.size() > mostDetailedItems)
+        return paintOverview(painter, scene, look, highlight, viewpoint);
+
+    const bool newFont = std::exchange(m_baseFont, scene.request().font) != scene.request().font;
+    for (std::size_t role = 0; role < textRoleCount; ++role) {
+        if (!newFont && m_typefaces[role].texts.size() < mostKeptTexts) continue;
+        const QFont font = sceneFont(scene.request().font, static_cast<TextRole>(role));
+        m_typefaces[role] = {font, QFontMetricsF(font).height(), {}};
+    }
+    Frame(*this, painter, scene, look, highlight, viewpoint).paint(boxes, routes);
+}
+
+} // namespace netsmith
