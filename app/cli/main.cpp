@@ -6,6 +6,7 @@ int main(int argc, char** argv) {
     const std::array commands{
         inspectCommand(),
         convertCommand(),
+        diffCommand(),
         buildCommand(),
     };
     return runProgram(commands, argc, argv);

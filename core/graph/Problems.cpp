@@ -13,14 +13,6 @@ namespace {
 constexpr Problem::Severity error = Problem::Severity::Error;
 constexpr Problem::Severity warning = Problem::Severity::Warning;
 
-bool contradicts(const Type& declared, const Type& inferred) {
-    if (!declared.isTensor() || !inferred.isTensor()) return false;
-    if (declared.element != inferred.element) return true;
-    if (!declared.shape || !inferred.shape) return false;
-    return !std::ranges::equal(*declared.shape, *inferred.shape,
-                               [](const Dim& a, const Dim& b) { return !a.known() || !b.known() || a == b; });
-}
-
 class Inspection {
 public:
     Inspection(const Model& model, const Shapes& shapes)
@@ -167,6 +159,14 @@ private:
 };
 
 } // namespace
+
+bool contradicts(const Type& declared, const Type& inferred) {
+    if (!declared.isTensor() || !inferred.isTensor()) return false;
+    if (declared.element != inferred.element) return true;
+    if (!declared.shape || !inferred.shape) return false;
+    return !std::ranges::equal(*declared.shape, *inferred.shape,
+                               [](const Dim& a, const Dim& b) { return !a.known() || !b.known() || a == b; });
+}
 
 std::vector<Problem> findProblems(const Model& model, const Shapes& shapes) {
     return Inspection(model, shapes).run();

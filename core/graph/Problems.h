@@ -15,6 +15,9 @@ struct Problem {
     ValueId value;
 };
 
+/// Whether no tensor can have both types.
+bool contradicts(const Type& declared, const Type& inferred);
+
 /// All that is wrong with the model, errors first. Reads no weights.
 std::vector<Problem> findProblems(const Model& model, const Shapes& shapes);
 

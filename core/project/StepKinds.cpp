@@ -1,9 +1,12 @@
 #include "core/project/Step.h"
+#include "core/project/edits/ModelEdits.h"
+#include "core/project/edits/NodeEdits.h"
+#include "core/project/edits/TensorEdits.h"
 
 namespace netsmith {
 
 const std::vector<Step>& stepKinds() {
-    static const std::vector<Step> kinds = {};
+    static const std::vector<Step> kinds = {AddNode(), InsertNode(), DeleteNodes(), BypassNode(), Rewire(), SetAttribute(), RenameNode(), RenameTensors(), ReplaceWeight(), ChangeOutputs(), Cut(), ChangeInput(), SetMetadata(), Chain(),};
     return kinds;
 }
 

@@ -30,6 +30,12 @@ def netsmith():
     return run
 
 
+@pytest.fixture(scope="session")
+def program():
+    """The program's path, for tests that start it in a way of their own."""
+    return PROGRAM
+
+
 def folder_from(variable):
     if not os.environ.get(variable):
         pytest.skip(f"{variable} is not set; see docs/building.md")

@@ -7,6 +7,9 @@
 
 namespace netsmith {
 
+/// Casts, and throws if a value does not fit. Only floats may round.
+Tensor convertExactly(const Tensor& tensor, DataType type);
+
 /// A tensor in a file (.npy or .pb), or spelled out.
 struct TensorLiteral {
     std::filesystem::path file;
