@@ -16,6 +16,6 @@ cmake_path(RELATIVE_PATH PROJECT_SOURCE_DIR BASE_DIRECTORY "${CMAKE_RUNTIME_OUTP
 netsmith_test_binary(core_tests core backends conformance)
 
 netsmith_test_binary(gui_tests gui)
-target_link_libraries(gui_tests PRIVATE netsmith_widgets QCustomPlot::QCustomPlot)
+target_link_libraries(gui_tests PRIVATE netsmith_window QCustomPlot::QCustomPlot)
 target_precompile_headers(gui_tests PRIVATE <QtWidgets>)
 set_tests_properties(gui_tests PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)

@@ -9,5 +9,5 @@ target_compile_options(netsmith_widgets PRIVATE $<$<CONFIG:Release>:-O1>)
 target_precompile_headers(netsmith_widgets PRIVATE ${NETSMITH_STANDARD_HEADERS} <QtWidgets>)
 
 set(resources "${PROJECT_SOURCE_DIR}/resources")
-file(GLOB look CONFIGURE_DEPENDS "${resources}/icons/*.svg" "${resources}/themes/*.qss")
+file(GLOB look CONFIGURE_DEPENDS "${resources}/icons/*.svg" "${resources}/themes/*")
 qt_add_resources(netsmith_widgets look BASE "${resources}" FILES ${look})

@@ -11,12 +11,9 @@
 namespace netsmith {
 namespace {
 
-/// Shorter jobs would only flicker.
-constexpr int noticeableMs = 150;
-
 std::shared_ptr<Job> oldestJob(const Jobs& jobs) {
     const auto found = std::ranges::find_if(jobs.running(), [](const auto& job) { return !job->cancelled(); });
-    return found != jobs.running().end() && (*found)->elapsedMs() >= noticeableMs ? *found : nullptr;
+    return found != jobs.running().end() && (*found)->noticeable() ? *found : nullptr;
 }
 
 } // namespace

@@ -13,7 +13,6 @@ struct Replayed {
 };
 
 Replayed replayProject(const Project& project, const Context& context) {
-    context.backends[project.target];
     Replayed result{History(project, context.progress)};
     try {
         result.history.replay(project.steps, context);
@@ -81,8 +80,9 @@ void Document::replay(const QString& name, std::function<Project()> read, const 
             return replayProject(read(), {backends, progress});
         },
         [this, title, file, modified](Replayed replayed) {
-            reset(std::move(replayed.history), replayed.failure ? std::filesystem::path() : file);
-            if (modified) {
+            const bool wouldLoseSteps = replayed.failure && modified && this->modified();
+            if (!wouldLoseSteps) reset(std::move(replayed.history), replayed.failure ? std::filesystem::path() : file);
+            if (modified && !wouldLoseSteps) {
                 m_saved.reset();
                 emit projectChanged();
             }
@@ -124,15 +124,21 @@ void Document::takeNextStep() {
     if (m_waitingSteps.empty() || m_stepper.running()) return;
     const Step step = m_waitingSteps.front();
     m_waitingSteps.pop_front();
-    m_stepper.start(
+    attempt(step, m_stepper, [this] { takeNextStep(); });
+}
+
+void Document::attempt(const Step& step, JobRunner& runner, const std::function<void()>& then) {
+    runner.start(
         toQString(step.title()),
         [step, history = history(), &backends = m_backends](Progress& progress) mutable {
             history.apply(step, {backends, progress});
             return std::move(history);
         },
-        [this, revision = m_revision](History history) {
-            adopt(std::move(history), revision);
-            takeNextStep();
+        [this, then, revision = m_revision](History history) {
+            if (adopt(std::move(history), revision))
+                then();
+            else
+                m_waitingSteps.clear();
         });
 }
 
@@ -214,6 +220,22 @@ void Document::setFigure(NodeFigure figure) {
     else
         m_figures.push_back(std::move(figure));
     emit figuresChanged();
+}
+
+void Document::write(const std::filesystem::path& file, std::function<Report(Progress&)> work,
+                     const std::function<void()>& then) {
+    auto* runner = new JobRunner(m_jobs);
+    runner->setParent(this);
+    const QString name = toQString(file.filename());
+    runner->start(tr("Export %1").arg(name), std::move(work), [this, name, then](const Report& report) {
+        if (then) then();
+        emit reported(tr("Exported %1").arg(name), report);
+    });
+    connect(runner, &JobRunner::runningChanged, runner, &QObject::deleteLater);
+}
+
+bool Document::writing() const {
+    return std::ranges::any_of(findChildren<JobRunner*>(), &JobRunner::running);
 }
 
 Project Document::project() const {

@@ -42,7 +42,8 @@ public:
     /// Opens a model or a project as a job. If that fails, what was open stays.
     void open(const std::filesystem::path& path);
     /// Replays a project as a job. `file` is where it will be saved, if that is known. If a step does not apply, the
-    /// ones before it stay and the file is forgotten, so that saving cannot drop the rest from it.
+    /// ones before it stay and the file is forgotten, so that saving cannot drop the rest from it. But unsaved
+    /// work is never replaced by a part of itself.
     void open(const Project& project, const std::filesystem::path& file, bool modified);
     /// Opens at once.
     void reset(History history, std::filesystem::path projectFile = {});
@@ -58,6 +59,8 @@ public:
 
     /// Takes the step as a job, after those that are waiting. The window shows its report or its error.
     void apply(Step step);
+    /// Takes the step at once, on the caller's runner, and calls `then` if the document took the result.
+    void attempt(const Step& step, JobRunner& runner, const std::function<void()>& then);
     /// Takes over a copy of `history()` on which a job took steps. Refuses, and tells the user, if the document has
     /// changed since `revision`.
     bool adopt(History history, std::uint64_t revision);
@@ -87,6 +90,12 @@ public:
     const std::vector<NodeFigure>& figures() const { return m_figures; }
     /// Replaces the figure of the same title.
     void setFigure(NodeFigure figure);
+
+    /// Runs `work`, which writes `file`, as a job that no later one cancels. Then calls `then`, and shows the report.
+    void write(const std::filesystem::path& file, std::function<Report(Progress&)> work,
+               const std::function<void()>& then = {});
+    /// Whether such a job is running.
+    bool writing() const;
 
     /// The applied steps, with the target and the samples.
     Project project() const;

@@ -10,6 +10,7 @@ namespace {
 /// Enough that a short job never waits behind long ones.
 constexpr int maxThreads = 16;
 constexpr int tickMs = 100;
+constexpr std::size_t maxPastJobs = 100;
 
 std::optional<Error> attempt(const std::function<void(Progress&)>& work, Job& job) {
     try {
@@ -75,7 +76,8 @@ void Jobs::end(const std::shared_ptr<Job>& job, const std::optional<Error>& erro
     if (error) job->m_error = toQString(error->message());
     std::erase(m_running, job);
     if (idle()) m_ticker.stop();
-    emit ended(job);
+    if (job->noticeable() || job->state() == Job::State::Failed) m_past.insert(m_past.begin(), job);
+    if (m_past.size() > maxPastJobs) m_past.pop_back();
 }
 
 JobRunner::JobRunner(Jobs& jobs, Errors errors) : m_jobs(jobs), m_errors(errors) {}

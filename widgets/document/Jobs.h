@@ -35,6 +35,9 @@ public:
     const QString& error() const { return m_error; }
     qint64 elapsedMs() const { return m_state == State::Running ? m_clock.elapsed() : m_finalMs; }
 
+    /// Whether it has run long enough to be shown. Shorter jobs would only flicker.
+    bool noticeable() const { return elapsedMs() >= 200; }
+
     void cancel() { m_cancelled = true; }
     bool cancelled() const override { return m_cancelled; }
 
@@ -64,12 +67,13 @@ public:
 
     /// Oldest first.
     const std::vector<std::shared_ptr<Job>>& running() const { return m_running; }
+    /// The latest that failed or were noticeable, newest first.
+    const std::vector<std::shared_ptr<Job>>& past() const { return m_past; }
     bool idle() const { return m_running.empty(); }
 
 signals:
     /// Several times a second while anything runs, and whenever a job ends.
     void progressed();
-    void ended(const std::shared_ptr<netsmith::Job>& job);
     /// A failure that its runner leaves to the window to show.
     void failed(const QString& title, const QString& message, netsmith::NodeId node);
 
@@ -82,6 +86,7 @@ private:
     void end(const std::shared_ptr<Job>& job, const std::optional<Error>& error);
 
     std::vector<std::shared_ptr<Job>> m_running;
+    std::vector<std::shared_ptr<Job>> m_past;
     QTimer m_ticker;
     QThreadPool m_pool;
 };

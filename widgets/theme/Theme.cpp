@@ -5,11 +5,14 @@
 #include <QIconEngine>
 #include <QPainter>
 #include <QPixmapCache>
+#include <QSettings>
 #include <QStyleHints>
 #include <QSvgRenderer>
 
 namespace netsmith {
 namespace {
+
+constexpr const char* modeKey = "window/theme";
 
 ThemeColours lightColours() {
     return {.dark = false,
@@ -128,6 +131,15 @@ Theme::Theme() : m_colours(lightColours()) {}
 Theme& Theme::instance() {
     static Theme theme;
     return theme;
+}
+
+Theme::Mode Theme::savedMode() {
+    return static_cast<Mode>(std::clamp(QSettings().value(modeKey).toInt(), 0, static_cast<int>(Mode::Dark)));
+}
+
+void Theme::choose(Mode mode) {
+    QSettings().setValue(modeKey, static_cast<int>(mode));
+    apply(mode);
 }
 
 void Theme::apply(Mode mode) {

@@ -39,6 +39,10 @@ public:
     static Theme& instance();
     static const ThemeColours& colours() { return instance().m_colours; }
 
+    /// What the user chose last.
+    static Mode savedMode();
+    /// Applies the mode and remembers it.
+    void choose(Mode mode);
     void apply(Mode mode);
 
 signals:
