@@ -29,6 +29,12 @@ void askFileToOpen(QWidget* parent, const QString& title, const QString& filter,
     show(dialog, then);
 }
 
+void askFolder(QWidget* parent, const QString& title, const PathHandler& then) {
+    auto* dialog = new QFileDialog(parent, title, QSettings().value(folderKey).toString());
+    dialog->setFileMode(QFileDialog::Directory);
+    show(dialog, then);
+}
+
 void askFileToSave(QWidget* parent, const QString& title, const std::filesystem::path& suggestion,
                    const QString& filter, const PathHandler& then) {
     auto* dialog = new QFileDialog(parent, title, toQString(suggestion.parent_path()), filter);

@@ -13,6 +13,7 @@ using PathHandler = std::function<void(const std::filesystem::path&)>;
 
 /// Starts in the folder that was last chosen.
 void askFileToOpen(QWidget* parent, const QString& title, const QString& filter, const PathHandler& then);
+void askFolder(QWidget* parent, const QString& title, const PathHandler& then);
 /// A name typed without an extension gets that of `suggestion`. Asks before it replaces a file.
 void askFileToSave(QWidget* parent, const QString& title, const std::filesystem::path& suggestion,
                    const QString& filter, const PathHandler& then);
