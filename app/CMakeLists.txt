@@ -18,3 +18,6 @@ target_compile_definitions(netsmith_window PRIVATE
 
 add_executable(netsmith-gui gui/main.cpp)
 target_link_libraries(netsmith-gui PRIVATE netsmith_window netsmith_backends)
+
+add_dependencies(netsmith netsmith_video)
+add_dependencies(netsmith-gui netsmith_video)

@@ -61,5 +61,10 @@ std::unique_ptr<Command> inspectCommand();
 std::unique_ptr<Command> convertCommand();
 std::unique_ptr<Command> diffCommand();
 std::unique_ptr<Command> buildCommand();
+std::unique_ptr<Command> attachCommand();
+std::unique_ptr<Command> runCommand();
+std::unique_ptr<Command> evaluateCommand();
+std::unique_ptr<Command> suggestCommand();
+std::unique_ptr<Command> presetsCommand();
 
 } // namespace netsmith::cli

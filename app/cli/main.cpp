@@ -4,10 +4,8 @@
 int main(int argc, char** argv) {
     using namespace netsmith::cli;
     const std::array commands{
-        inspectCommand(),
-        convertCommand(),
-        diffCommand(),
-        buildCommand(),
+        inspectCommand(), convertCommand(), diffCommand(),     presetsCommand(), suggestCommand(),
+        attachCommand(),  runCommand(),     evaluateCommand(), buildCommand(),
     };
     return runProgram(commands, argc, argv);
 }

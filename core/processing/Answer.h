@@ -45,6 +45,12 @@ std::string_view toText(Answer::Kind kind);
 /// Reads the results named `scores`, `classes`, `boxes`, `keypoints`, `count`, `mask`, `text` and `picture`.
 Answer decodeAnswer(const Feeds& results);
 
+/// Removes the boxes whose score is not above the threshold, as `nms` does.
+void dropBelow(Answer& answer, double threshold);
+
+/// The classes in a mask, each with its share of the pixels, largest first.
+std::vector<ClassScore> maskShares(const Tensor& mask);
+
 /// Intersection over union.
 float overlap(const Box& first, const Box& second);
 
@@ -63,7 +69,7 @@ struct Agreement {
 };
 
 /// Classes: the same best class. Boxes: those of either side that have a partner of their class with an overlap of
-/// 0.5 or more, each weighted by its score. Masks: the mean intersection over union of the classes in either.
+/// 0.5 or more, each weighted by its score. Masks: intersection over union, summed over the classes.
 /// Text: the whole string. Pictures: the values within 4 of 255.
 Agreement agreement(const Answer& reference, const Answer& other);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/graph/Model.h"
+#include "core/graph/Editor.h"
 #include "core/processing/Processing.h"
 
 #include <unordered_set>
@@ -26,5 +26,25 @@ struct NetworkBounds {
 };
 
 NetworkBounds networkBounds(const Model& model);
+
+/// The network's inputs and outputs as they were before processing was attached.
+struct NetworkPorts {
+    std::vector<Port> inputs;
+    std::vector<Port> outputs;
+    /// The name that each of these values had.
+    std::map<ValueId, std::string> names;
+
+    static NetworkPorts of(const Model& model);
+};
+
+/// Stores the processing in the model's metadata, and with `ports` what `detachProcessing` needs.
+void recordProcessing(Editor& editor, const Processing& fitted, const std::optional<NetworkPorts>& ports);
+
+/// False once stages have been merged into the network.
+bool canDetach(const Model& model);
+/// Takes the stages off, and gives the network its own inputs and outputs back. Throws unless `canDetach`.
+void detachProcessing(Editor& editor);
+/// The network alone. A model without processing is returned as it is.
+Model withoutProcessing(Model model);
 
 } // namespace netsmith

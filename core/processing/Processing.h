@@ -43,6 +43,10 @@ struct ImageChain {
     std::vector<stage::Before> stages;
     /// How many of the first stages stay on the host, outside the model.
     int onHost = 0;
+    /// Width and height, for a network that leaves its size open.
+    std::optional<std::array<int, 2>> openSize;
+
+    void fields(Archive& archive);
 };
 
 /// Where a further input of the network gets its values. Exactly one of the four is set.
@@ -69,8 +73,18 @@ struct Processing {
     int afterOnHost = 0;
     /// The name of each class, or the characters of an alphabet.
     std::vector<std::string> labels;
+    /// How many classes the network tells apart. Attaching finds it out; 0 if it is not known.
+    std::int64_t classCount = 0;
 
     void fields(Archive& archive);
+
+    /// Every input that has stages, `input` first.
+    std::vector<std::pair<std::string, const ImageChain*>> chains() const;
+
+    /// The image inputs, each once.
+    std::vector<ImageSource> sources() const;
+    /// Whether an input takes its state from that output.
+    bool isState(std::string_view output) const;
 
     /// The first stage of that kind after the network, or null.
     template <class Stage>

@@ -239,6 +239,8 @@ struct Nms {
     double score = 0.3;
     double iou = 0.45;
     bool perClass = true;
+    /// Lets a box count for every class that passes, and not only for its best.
+    bool multiLabel = false;
     int limit = 300;
     /// Always `limit` rows, and a result `count`.
     bool padded = false;
@@ -249,6 +251,7 @@ struct Nms {
         archive.field("score", score);
         archive.field("iou", iou);
         archive.field("per_class", perClass);
+        archive.field("multi_label", multiLabel, false);
         archive.field("limit", limit);
         archive.field("padded", padded, false);
         archive.field("threshold_inputs", thresholdInputs, false);

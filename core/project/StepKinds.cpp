@@ -1,3 +1,4 @@
+#include "core/processing/Attach.h"
 #include "core/project/Step.h"
 #include "core/project/edits/ModelEdits.h"
 #include "core/project/edits/NodeEdits.h"
@@ -6,7 +7,11 @@
 namespace netsmith {
 
 const std::vector<Step>& stepKinds() {
-    static const std::vector<Step> kinds = {AddNode(), InsertNode(), DeleteNodes(), BypassNode(), Rewire(), SetAttribute(), RenameNode(), RenameTensors(), ReplaceWeight(), ChangeOutputs(), Cut(), ChangeInput(), SetMetadata(), Chain(),};
+    static const std::vector<Step> kinds = {
+        AddNode(),      InsertNode(),  DeleteNodes(),   BypassNode(),    Rewire(),
+        SetAttribute(), RenameNode(),  RenameTensors(), ReplaceWeight(), ChangeOutputs(),
+        Cut(),          ChangeInput(), SetMetadata(),   Chain(),         Attach(),
+    };
     return kinds;
 }
 
