@@ -59,6 +59,7 @@ public:
 /// Each is defined in the file of its name, and listed in main.cpp.
 std::unique_ptr<Command> inspectCommand();
 std::unique_ptr<Command> convertCommand();
+std::unique_ptr<Command> profileCommand();
 std::unique_ptr<Command> diffCommand();
 std::unique_ptr<Command> buildCommand();
 std::unique_ptr<Command> attachCommand();

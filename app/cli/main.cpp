@@ -5,7 +5,7 @@ int main(int argc, char** argv) {
     using namespace netsmith::cli;
     const std::array commands{
         inspectCommand(), convertCommand(), diffCommand(),     presetsCommand(), suggestCommand(),
-        attachCommand(),  runCommand(),     evaluateCommand(), buildCommand(),
+        attachCommand(),  runCommand(),     evaluateCommand(), profileCommand(), buildCommand(),
     };
     return runProgram(commands, argc, argv);
 }

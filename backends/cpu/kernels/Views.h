@@ -1,0 +1,12 @@
+#pragma once
+
+#include "backends/cpu/Kernel.h"
+
+namespace netsmith::cpu {
+
+/// Copies only if the layout demands it.
+View reshape(Call& call, const View& view, const Dims& shape);
+/// Counts negative axes from the end. Throws for one that does not exist or occurs twice.
+Dims resolveAxes(const Dims& axes, int rank);
+
+} // namespace netsmith::cpu
