@@ -13,6 +13,8 @@
 
 #include <omp.h>
 
+#include <set>
+
 namespace netsmith {
 namespace {
 

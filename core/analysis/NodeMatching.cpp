@@ -33,7 +33,8 @@ struct Evidence {
 /// One model, with the evidence on its nodes.
 class Side {
 public:
-    Side(const Model& model, std::vector<NodeId>& partners) : m_model(model), m_partners(partners), m_evidence(model.nodeCapacity()) {
+    Side(const Model& model, std::vector<NodeId>& partners)
+        : m_model(model), m_partners(partners), m_evidence(model.nodeCapacity()) {
         m_partners.resize(model.nodeCapacity());
     }
 
@@ -137,10 +138,8 @@ private:
             groups.erase(0);
             matchGroups(groups, inOrder);
         };
-        matchBy(&Evidence::weights);
-        matchBy(&Evidence::namesInPlace);
-        spread();
-        for (const auto kind : {&Evidence::wholePlace, &Evidence::upstream, &Evidence::downstream, &Evidence::name, &Evidence::outputName}) {
+        for (const auto kind : {&Evidence::weights, &Evidence::namesInPlace, &Evidence::wholePlace, &Evidence::upstream,
+                                &Evidence::downstream, &Evidence::name, &Evidence::outputName}) {
             matchBy(kind);
             spread();
         }
@@ -165,7 +164,8 @@ private:
     std::vector<std::pair<ValueId, ValueId>> pairUp(std::vector<ValueId> first, std::vector<ValueId> second) const {
         std::vector<std::pair<ValueId, ValueId>> pairs;
         std::erase_if(first, [&](ValueId a) {
-            const auto b = std::ranges::find_if(second, [&](ValueId other) { return m_second.model()[other].name == m_first.model()[a].name; });
+            const auto b = std::ranges::find_if(
+                second, [&](ValueId other) { return m_second.model()[other].name == m_first.model()[a].name; });
             if (b == second.end()) return false;
             pairs.emplace_back(a, *b);
             second.erase(b);
@@ -198,7 +198,8 @@ private:
         for (const Attribute& attribute : a.attributes) {
             const auto* body = a.find<GraphId>(attribute.name);
             const auto* partner = b.find<GraphId>(attribute.name);
-            if (body != nullptr && partner != nullptr && *body && *partner) m_result.graphs.emplace_back(*body, *partner);
+            if (body != nullptr && partner != nullptr && *body && *partner)
+                m_result.graphs.emplace_back(*body, *partner);
         }
     }
 
@@ -208,7 +209,8 @@ private:
         for (const Use& use : m_first.model().uses(first))
             if (m_first.isFree(use.node)) groups[mix(use.slot, m_first.model()[use.node].op)].first.push_back(use.node);
         for (const Use& use : m_second.model().uses(second))
-            if (m_second.isFree(use.node)) groups[mix(use.slot, m_second.model()[use.node].op)].second.push_back(use.node);
+            if (m_second.isFree(use.node))
+                groups[mix(use.slot, m_second.model()[use.node].op)].second.push_back(use.node);
         matchGroups(groups, false);
     }
 
@@ -220,7 +222,8 @@ private:
             for (std::size_t slot = 0; slot < a.outputs.size(); ++slot)
                 matchReaders(a.output(slot), b.output(slot));
             for (std::size_t slot = 0; slot < a.inputs.size(); ++slot)
-                if (a.input(slot) && b.input(slot)) match(m_first.model().producer(a.input(slot)), m_second.model().producer(b.input(slot)));
+                if (a.input(slot) && b.input(slot))
+                    match(m_first.model().producer(a.input(slot)), m_second.model().producer(b.input(slot)));
         }
         m_fresh.clear();
     }

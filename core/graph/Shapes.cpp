@@ -12,6 +12,11 @@ Facts factsOf(const Weight& weight) {
     return {.type = Type::tensor(weight.type(), weight.shape()), .contents = contentsOf(weight)};
 }
 
+/// Of a value that is neither computed nor fed.
+Facts givenFacts(const Value& value) {
+    return value.weight ? factsOf(*value.weight) : Facts();
+}
+
 /// Files reuse one symbol for sizes that differ, such as "None" for every open one.
 Type withoutRepeatedSymbols(Type type) {
     if (!type.shape) return type;
@@ -110,7 +115,7 @@ std::vector<Facts> Shapes::inferGraph(const Model& model, GraphId graph, const s
         set(port.value, std::move(given));
     }
     for (const ValueId value : model.values(graph))
-        noteWeight(model, value);
+        if (!model.producer(value) && !model.isInput(value)) set(value, givenFacts(model[value]));
     for (const NodeId node : model.nodes(graph)) {
         progress.check();
         infer(model, node);
@@ -246,7 +251,7 @@ void Shapes::update(const Model& model, const Patch& patch) {
             markGraph(model[value].graph);
         } else if (const NodeId producer = model.producer(value)) {
             markNode(producer);
-        } else if (!model.isInput(value) && set(value, model[value].weight ? factsOf(*model[value].weight) : Facts())) {
+        } else if (!model.isInput(value) && set(value, givenFacts(model[value]))) {
             markReaders(value);
         }
     };
@@ -254,9 +259,9 @@ void Shapes::update(const Model& model, const Patch& patch) {
     for (const Change<Graph>& change : patch.graphs) {
         markGraph(change.id);
         reachesFunction = reachesFunction || (change.before && change.before->function);
-        if (change.before)
-            for (const Port& port : change.before->inputs)
-                renew(port.value);
+        for (const Graph* graph : {change.before.get(), change.after.get()})
+            for (const auto ports : {&Graph::inputs, &Graph::outputs})
+                if (graph != nullptr) std::ranges::for_each(graph->*ports, renew, &Port::value);
     }
     for (const Change<Value>& change : patch.values)
         renew(change.id);
