@@ -116,15 +116,24 @@ void Document::reset(History history, std::filesystem::path projectFile) {
 }
 
 void Document::apply(Step step) {
-    m_waitingSteps.push_back(std::move(step));
+    applyInTurn([step = std::move(step)](const Model& /*model*/) { return step; });
+}
+
+void Document::applyInTurn(std::function<Step(const Model&)> make) {
+    m_waitingSteps.push_back(std::move(make));
     takeNextStep();
 }
 
 void Document::takeNextStep() {
     if (m_waitingSteps.empty() || m_stepper.running()) return;
-    const Step step = m_waitingSteps.front();
+    const auto make = std::move(m_waitingSteps.front());
     m_waitingSteps.pop_front();
-    attempt(step, m_stepper, [this] { takeNextStep(); });
+    try {
+        attempt(make(model()), m_stepper, [this] { takeNextStep(); });
+    } catch (const Error& error) {
+        m_waitingSteps.clear();
+        emit m_jobs.failed(tr("Edit"), toQString(error.message()), {});
+    }
 }
 
 void Document::attempt(const Step& step, JobRunner& runner, const std::function<void()>& then) {

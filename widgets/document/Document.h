@@ -59,6 +59,8 @@ public:
 
     /// Takes the step as a job, after those that are waiting. The window shows its report or its error.
     void apply(Step step);
+    /// As `apply`, but makes the step when its turn comes, so that it can name parts that the waiting steps change.
+    void applyInTurn(std::function<Step(const Model&)> make);
     /// Takes the step at once, on the caller's runner, and calls `then` if the document took the result.
     void attempt(const Step& step, JobRunner& runner, const std::function<void()>& then);
     /// Takes over a copy of `history()` on which a job took steps. Refuses, and tells the user, if the document has
@@ -135,7 +137,7 @@ private:
     Jobs m_jobs;
     JobRunner m_opener{m_jobs};
     JobRunner m_stepper{m_jobs};
-    std::deque<Step> m_waitingSteps;
+    std::deque<std::function<Step(const Model&)>> m_waitingSteps;
     std::optional<History> m_history;
     /// As last opened or saved. Nothing for work that was never saved.
     std::optional<History> m_saved;

@@ -85,7 +85,7 @@ void EditActions::createNodeActions() {
         "bypass", tr("&Bypass"), tr("Ctrl+B"), [this] { return !nodes().empty(); },
         [this] {
             for (const NodeId node : nodes())
-                m_document.apply(BypassNode{NodeRef::to(model(), node)});
+                m_document.applyInTurn([node](const Model& now) { return BypassNode{NodeRef::to(now, node)}; });
         });
     // The graph takes the Delete key itself, so that it deletes nothing from elsewhere.
     add("delete", tr("&Delete") + "\tDel", {}, [this] { return !nodes().empty(); }, [this] { deleteSelection(); });
@@ -194,10 +194,12 @@ void EditActions::showMenu(const QPoint& globalPosition, const std::optional<Use
 
 void EditActions::deleteSelection() {
     if (nodes().empty()) return action("removeOutput")->trigger();
-    DeleteNodes step;
-    for (const NodeId node : nodes())
-        step.nodes.push_back(NodeRef::to(model(), node));
-    m_document.apply(step);
+    m_document.applyInTurn([doomed = nodes()](const Model& now) {
+        DeleteNodes step;
+        for (const NodeId node : doomed)
+            step.nodes.push_back(NodeRef::to(now, node));
+        return step;
+    });
 }
 
 void EditActions::rewire(const Use& use, ValueId source) {

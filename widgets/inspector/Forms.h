@@ -18,7 +18,7 @@ struct FormContext {
     EditActions& edits;
 };
 
-/// What the forms share. A form shows the model as it was when the form was made, and names its parts from that.
+/// What the forms share. A form shows the model as it was when the form was made.
 class InspectorForm : public PropertyForm {
     Q_DECLARE_TR_FUNCTIONS(InspectorForm)
 
@@ -29,7 +29,6 @@ protected:
     const Snapshot& snapshot() const { return m_snapshot; }
     const Model& model() const { return *m_snapshot.model; }
     const Shapes& shapes() const { return *m_snapshot.shapes; }
-    void apply(Step step) const { m_context.document.apply(std::move(step)); }
 
     QWidget* linkTo(NodeId node) const;
     QWidget* linkTo(ValueId value) const;

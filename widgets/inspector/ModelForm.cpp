@@ -34,6 +34,8 @@ public:
     }
 
 private:
+    void apply(const SetMetadata& step) const { context().document.apply(step); }
+
     QString formatText() const {
         QStringList parts{tr("IR %1").arg(model().info().irVersion)};
         for (const auto& [domain, version] : model().info().opsets)

@@ -32,7 +32,9 @@ public:
     }
 
 private:
-    NodeRef ref() const { return NodeRef::to(model(), m_id); }
+    void edit(const std::function<Step(const NodeRef&)>& make) const {
+        context().document.applyInTurn([make, id = m_id](const Model& now) { return make(NodeRef::to(now, id)); });
+    }
 
     void addHead() {
         std::vector<QWidget*> buttons{actionButton("delete", "delete"), menuButton()};
@@ -45,7 +47,7 @@ private:
         addTitle(toQString(m_node.op), origin, buttons);
         addProblems([this](const Problem& problem) { return problem.node == m_id; });
         addField("name", tr("Name"), toQString(m_node.name), [this](const QString& name) {
-            apply(RenameNode{ref(), name.toStdString()});
+            edit([name](const NodeRef& node) { return RenameNode{node, name.toStdString()}; });
         })->setPlaceholderText(tr("unnamed"));
         addText(tr("Description"), toQString(m_node.doc));
         if (const GraphId function = model().function(m_node)) addRow("function", tr("Function"), linkTo(function));
@@ -67,7 +69,7 @@ private:
     void addAttribute(const std::string& name, const OperatorInfo::AttributeInfo* schema, const Attribute* current) {
         const QString label = toQString(name);
         const auto set = [this, name](const std::optional<AttributeLiteral>& value) {
-            apply(SetAttribute{ref(), name, value});
+            edit([name, value](const NodeRef& node) { return SetAttribute{node, name, value}; });
         };
         if (QWidget* editor = createAttributeEditor(m_node.op, schema, current, set))
             addRow("attribute." + label, label, editor);

@@ -23,8 +23,9 @@ public:
                            {actionButton("open", "replaceWeight"), actionButton("export", "exportWeight")});
         addTitle(kindText(), toQString(toText(m_type)), buttons);
         addProblems([id](const Problem& problem) { return problem.value == id; });
-        addField("name", tr("Name"), toQString(model()[id].name),
-                 [this](const QString& name) { apply(RenameTensors{{{ref(), name.toStdString()}}}); });
+        addField("name", tr("Name"), toQString(model()[id].name), [this](const QString& name) {
+            edit([=](const ValueRef& tensor) { return RenameTensors{{{tensor, name.toStdString()}}}; });
+        });
         if (isInMainGraph() && model().isInput(id) && m_type.isTensor()) addInputEditors();
         if (isInMainGraph() && !m_weight) addOutputSwitch();
         addSize();
@@ -33,7 +34,10 @@ public:
     }
 
 private:
-    ValueRef ref() const { return ValueRef::to(model(), m_id); }
+    void edit(const std::function<Step(const ValueRef&)>& make) const {
+        context().document.applyInTurn([make, id = m_id](const Model& now) { return make(ValueRef::to(now, id)); });
+    }
+
     bool isInMainGraph() const { return model()[m_id].graph == mainGraph; }
 
     QString kindText() const {
@@ -44,13 +48,14 @@ private:
 
     void addInputEditors() {
         Choice* type = createTypeChoice(m_type.element);
-        connect(type, &QComboBox::currentTextChanged, this,
-                [this](const QString& name) { apply(ChangeInput{.input = ref(), .type = name.toStdString()}); });
+        connect(type, &QComboBox::currentTextChanged, this, [this](const QString& name) {
+            edit([=](const ValueRef& tensor) { return ChangeInput{.input = tensor, .type = name.toStdString()}; });
+        });
         addRow("type", tr("Type"), type);
         const QString shape = m_type.shape ? toQString(toText(*m_type.shape, ", ")) : QString();
         addField("shape", tr("Shape"), shape, [this](const QString& text) {
             parseShape(text.toStdString());
-            apply(ChangeInput{.input = ref(), .shape = text.toStdString()});
+            edit([=](const ValueRef& tensor) { return ChangeInput{.input = tensor, .shape = text.toStdString()}; });
         })->setToolTip(tr("Sizes, or names for those that stay open: batch, 3, 224, 224"));
     }
 
@@ -58,8 +63,11 @@ private:
         auto* box = new QCheckBox(tr("of the model"));
         box->setAccessibleName(tr("Output of the model"));
         box->setChecked(model().isOutput(m_id));
-        connect(box, &QCheckBox::clicked, this,
-                [this](bool on) { apply(on ? ChangeOutputs{.add = {ref()}} : ChangeOutputs{.remove = {ref()}}); });
+        connect(box, &QCheckBox::clicked, this, [this](bool on) {
+            edit([=](const ValueRef& tensor) {
+                return on ? ChangeOutputs{.add = {tensor}} : ChangeOutputs{.remove = {tensor}};
+            });
+        });
         addRow("isOutput", tr("Output"), box);
     }
 
@@ -77,7 +85,8 @@ private:
     void addValues() {
         if (const std::optional<QString> numbers = editableText(*m_weight))
             addField("values", tr("Values"), *numbers, [this](const QString& text) {
-                apply(ReplaceWeight{ref(), parseTensor(text, m_weight->type(), m_weight->shape())});
+                const TensorLiteral values = parseTensor(text, m_weight->type(), m_weight->shape());
+                edit([=](const ValueRef& tensor) { return ReplaceWeight{tensor, values}; });
             });
         if (m_weight->size() <= 1 && editableText(*m_weight)) return;
         addSection(tr("Contents"));

@@ -9,7 +9,13 @@
 namespace netsmith::test {
 namespace {
 
-constexpr int patienceMs = 120'000;
+constexpr int patienceMs = 60'000;
+
+/// Fails the test and leaves it. Any other exception would end the whole program.
+void require(bool condition, const QString& otherwise) {
+    const QTest::ThrowOnFailEnabler leave;
+    QVERIFY2(condition, qPrintable(otherwise));
+}
 
 QString withoutMnemonic(QString text) {
     return text.remove('&');
@@ -48,7 +54,7 @@ std::filesystem::path Driver::save(const std::string& text, std::string_view nam
 
 void Driver::open(const std::filesystem::path& path) {
     drop(path);
-    if (!error().isEmpty()) throw std::runtime_error(error().toStdString());
+    require(error().isEmpty(), error());
 }
 
 void Driver::drop(const std::filesystem::path& path) {
@@ -73,7 +79,7 @@ void Driver::settle() {
 }
 
 void Driver::waitFor(const std::function<bool()>& condition, const QString& what) {
-    if (!QTest::qWaitFor(condition, patienceMs)) throw std::runtime_error("Waited in vain for " + what.toStdString());
+    require(QTest::qWaitFor(condition, patienceMs), "Waited in vain for " + what);
 }
 
 QWidget* Driver::findWidget(const QString& name, const std::function<bool(QWidget*)>& accept) {
@@ -81,7 +87,8 @@ QWidget* Driver::findWidget(const QString& name, const std::function<bool(QWidge
     QWidget* top = QApplication::activeModalWidget() != nullptr ? QApplication::activeModalWidget() : m_window.get();
     for (QWidget* widget : top->findChildren<QWidget*>() << top)
         if (widget->isVisible() && (name.isEmpty() || widget->objectName() == name) && accept(widget)) return widget;
-    throw std::runtime_error("There is no such widget: '" + name.toStdString() + "'. " + error().toStdString());
+    require(false, "There is no such widget: '" + name + "'. " + error());
+    return nullptr;
 }
 
 QString Driver::error() const {
@@ -121,7 +128,7 @@ void Driver::clickTab(const QString& title) {
                 clickAt(bar, bar->tabRect(index).center(), Qt::LeftButton);
                 return settle();
             }
-    throw std::runtime_error("There is no tab " + title.toStdString());
+    require(false, "There is no tab " + title);
 }
 
 void Driver::clickRow(ListTable* table, int row, Qt::MouseButton button) {
@@ -151,7 +158,7 @@ void Driver::enter(const QString& name, const QString& text) {
 void Driver::choose(const QString& comboBox, const QString& item) {
     auto* box = find<QComboBox>(comboBox);
     const int wanted = box->findText(item);
-    if (wanted < 0) throw std::runtime_error("There is no item " + item.toStdString());
+    require(wanted >= 0, "There is no item " + item);
     box->showPopup();
     QTest::keyClick(box->view(), Qt::Key_Home);
     for (int step = 0; step < box->count() && box->view()->currentIndex().row() < wanted; ++step)
@@ -162,16 +169,19 @@ void Driver::choose(const QString& comboBox, const QString& item) {
 
 void Driver::chooseItem(const QString& text) {
     auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
-    if (menu == nullptr) throw std::runtime_error("No menu is open for " + text.toStdString());
+    require(menu != nullptr, "No menu is open for " + text);
     QStringList offered;
     for (QAction* action : menu->actions()) {
         if (!action->isVisible() || !action->isEnabled()) continue;
         offered << withoutMnemonic(action->text());
         if (!offered.back().startsWith(text)) continue;
+        const QMenu* submenu = action->menu();
+        QTest::mouseMove(menu, menu->actionGeometry(action).center());
         clickAt(menu, menu->actionGeometry(action).center(), Qt::LeftButton);
+        if (submenu != nullptr) waitFor([&] { return submenu->isVisible(); }, "the menu " + text);
         return settle();
     }
-    throw std::runtime_error(("There is no item " + text + " among " + offered.join(", ")).toStdString());
+    require(false, "There is no item " + text + " among " + offered.join(", "));
 }
 
 void Driver::chooseFromMenuBar(const QString& menu, const QString& item) {

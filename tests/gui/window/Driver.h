@@ -12,7 +12,7 @@ class ListTable;
 namespace netsmith::test {
 
 /// Uses a main window as a person would, with mouse and key events. Its settings start empty and stay in a scratch
-/// folder. Where what it looks for does not appear, it throws, which fails the test.
+/// folder. Where what it looks for does not appear, the test fails and ends.
 class Driver {
 public:
     Driver();
