@@ -21,4 +21,4 @@ dependencies:
   - nlohmann_json=3.12
   - yaml-cpp=0.8
   - zlib=1.3
-  - rapidcheck=2023.4.13
+  - mimalloc=3.2

@@ -1,6 +1,9 @@
+add_library(netsmith_allocator OBJECT Allocator.cpp)
+target_link_libraries(netsmith_allocator PUBLIC mimalloc)
+
 netsmith_sources(cli cli)
 add_executable(netsmith ${cli})
-target_link_libraries(netsmith PRIVATE netsmith_backends CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(netsmith PRIVATE netsmith_allocator netsmith_backends CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(netsmith PRIVATE NETSMITH_VERSION="${PROJECT_VERSION}")
 target_compile_options(netsmith PRIVATE $<$<CONFIG:Release>:-Og>)
 target_precompile_headers(netsmith PRIVATE ${NETSMITH_STANDARD_HEADERS} <nlohmann/json.hpp>)
@@ -17,7 +20,7 @@ target_compile_definitions(netsmith_window PRIVATE
     NETSMITH_VERSION="${PROJECT_VERSION}" NETSMITH_SAMPLE_FROM_BINARY="${sample}")
 
 add_executable(netsmith-gui gui/main.cpp)
-target_link_libraries(netsmith-gui PRIVATE netsmith_window netsmith_backends)
+target_link_libraries(netsmith-gui PRIVATE netsmith_allocator netsmith_window netsmith_backends)
 
 add_dependencies(netsmith netsmith_video)
 add_dependencies(netsmith-gui netsmith_video)

@@ -4,6 +4,7 @@
 #include "core/Limits.h"
 #include "core/Text.h"
 
+#include <cstdlib>
 #include <cstring>
 #include <new>
 
@@ -27,9 +28,11 @@ Tensor Tensor::uninitialized(DataType type, Extents shape) {
                         toByteText(bytes), toByteText(limits::tensorBytes)));
     if (isText) return ofStrings(std::move(shape), std::vector<std::string>(count));
 
-    constexpr std::align_val_t alignment{64};
-    void* const data = ::operator new(bytes, alignment);
-    return view(type, std::move(shape), data, {data, [](void* memory) { ::operator delete(memory, alignment); }});
+    // The system's allocator gives large blocks back at once, which keeps the peak low.
+    constexpr std::size_t alignment = 64;
+    void* const data = std::aligned_alloc(alignment, ((bytes / alignment) + 1) * alignment);
+    if (data == nullptr) throw std::bad_alloc();
+    return view(type, std::move(shape), data, {data, std::free});
 }
 
 Tensor Tensor::view(DataType type, Extents shape, void* data, std::shared_ptr<void> owner) {
