@@ -6,8 +6,10 @@
 #include "app/gui/StatusBar.h"
 #include "app/gui/WelcomePage.h"
 #include "core/io/ImageFile.h"
+#include "core/io/Video.h"
 #include "widgets/common/Text.h"
 #include "widgets/graph/GraphView.h"
+#include "widgets/inference/InferenceTab.h"
 #include "widgets/theme/Theme.h"
 
 #include <QCloseEvent>
@@ -135,7 +137,7 @@ void MainWindow::dropEvent(QDropEvent* event) {
 
 void MainWindow::takeDrop(const std::filesystem::path& path) {
     const bool isFolder = QFileInfo(path).isDir();
-    const bool isInput = isImageFile(path) || (isTensorFile(path) && m_document.isOpen());
+    const bool isInput = isImageFile(path) || isVideoFile(path) || (isTensorFile(path) && m_document.isOpen());
     if (!isFolder && !isInput) return m_files->open(path);
     if (!m_document.isOpen()) {
         emit m_document.jobs().failed(tr("Open %1").arg(toQString(path.filename())),
@@ -143,6 +145,8 @@ void MainWindow::takeDrop(const std::filesystem::path& path) {
     } else if (isFolder) {
         m_document.setSamples(path);
         emit m_document.reported(tr("The samples are now in %1").arg(toQString(path)), {});
+    } else if (isVideoFile(path)) {
+        static_cast<InferenceTab*>(m_workspace->open(Workspace::Page::Inference))->play(path);
     } else {
         m_document.setInput(path);
     }

@@ -5,6 +5,7 @@
 #include "widgets/common/Text.h"
 #include "widgets/editing/EditActions.h"
 #include "widgets/graph/GraphView.h"
+#include "widgets/inference/InferenceTab.h"
 #include "widgets/theme/Theme.h"
 
 #include <QActionGroup>
@@ -101,6 +102,7 @@ void MainWindow::createViewMenu() {
     };
     addPanel({"showHistory", tr("&History"), tr("Ctrl+H")}, Page::History);
     addPanel({"showInspector", tr("&Inspector"), Qt::Key_F4}, Page::Inspector);
+    addPanel({"showTensor", tr("&Tensor"), tr("Ctrl+T")}, Page::Tensor);
     addPanel({"showDocumentation", tr("&Documentation"), Qt::Key_F1}, Page::Documentation);
     addPanel({"showProblems", tr("&Problems"), Qt::Key_F8}, Page::Problems);
     addPanel({"showLayers", tr("&Layers"), tr("Ctrl+L")}, Page::Layers);
@@ -126,6 +128,10 @@ void MainWindow::createThemeMenu(QMenu* menu) {
 
 void MainWindow::createModelMenu() {
     QMenu* menu = menuBar()->addMenu(tr("&Model"));
+    addCommand(menu, {"processing", tr("&Processing"), tr("Ctrl+P"), "processing"},
+               [this] { m_workspace->open(Page::Processing); });
+    addCommand(menu, {"run", tr("&Run"), tr("Ctrl+R"), "run"},
+               [this] { static_cast<InferenceTab*>(m_workspace->open(Page::Inference))->showImages(); });
     addCommand(menu, {"diff", tr("&Diff"), {}, "diff"}, [this] { m_workspace->open(Page::Diff); });
 }
 
@@ -151,7 +157,7 @@ void MainWindow::createToolBar() {
     };
     add({"open"});
     bar->addSeparator();
-    add({"export"});
+    add({"processing", "run", "export"});
     bar->addWidget(createTargetChooser());
     bar->addSeparator();
     add({"undo", "redo"});

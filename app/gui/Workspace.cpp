@@ -11,8 +11,11 @@
 #include "widgets/docks/ProblemsPanel.h"
 #include "widgets/editing/EditActions.h"
 #include "widgets/graph/GraphView.h"
+#include "widgets/inference/InferenceTab.h"
+#include "widgets/inference/TensorPanel.h"
 #include "widgets/inspector/Inspector.h"
 #include "widgets/inspector/OperatorDoc.h"
+#include "widgets/processing/ProcessingPanel.h"
 
 #include <QDockWidget>
 #include <QTabBar>
@@ -39,6 +42,10 @@ Workspace::Workspace(Document& document, QWidget* parent)
 
     connect(&document, &Document::opened, this, [this] { open(Page::Graph)->setFocus(); });
     connect(&document, &Document::revealRequested, this, [this] { open(Page::Graph); });
+    connect(&document, &Document::inputChanged, this, [this] {
+        const bool showsInput = isShown(Page::Processing) || (isShown(Page::Graph) && isShown(Page::Tensor));
+        if (!showsInput && !m_document.input().empty()) open(Page::Inference);
+    });
     connect(&graphView(), &GraphView::activated, this, [this] { open(Page::Inspector); });
     connect(&document, &Document::changed, this, [this, broken = false]() mutable {
         const bool wasBroken = std::exchange(broken, hasErrors(m_document.snapshot()));
@@ -55,6 +62,12 @@ void Workspace::createCentre() {
     tabs->setObjectName("tabs");
     setCentralWidget(tabs);
     addPage(Page::Graph, tabs, tr("Graph"), [this] { return m_graph; });
+    addPage<ProcessingPanel>(Page::Processing, tabs, tr("Processing"));
+    addPage(Page::Inference, tabs, tr("Inference"), [this] {
+        auto* tab = new InferenceTab(m_document);
+        connect(tab, &InferenceTab::processingRequested, this, [this] { open(Page::Processing); });
+        return tab;
+    });
     addPage<DiffPage>(Page::Diff, tabs, tr("Diff"));
     open(Page::Graph);
 
@@ -84,6 +97,7 @@ void Workspace::createDocks() {
         });
         return inspector;
     });
+    addPage<TensorPanel>(Page::Tensor, right, tr("Tensor"));
     addPage<DocumentationPanel>(Page::Documentation, right, tr("Documentation"));
 
     LazyTabs* bottom = addDock("bottomDock", tr("Problems, Layers and Jobs"), Qt::BottomDockWidgetArea);

@@ -26,6 +26,7 @@ public:
         History,
         Find,
         Inspector,
+        Tensor,
         Documentation,
         Problems,
         Layers,

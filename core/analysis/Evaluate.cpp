@@ -43,7 +43,8 @@ public:
         m_processing.labels.assign_range(m_predictor.labels());
         if (settings.reference) {
             PredictorOptions options{std::string(Backends::referenceTarget), settings.predictor.processing};
-            if (!options.processing && !isEndToEnd(*settings.reference)) options.processing = m_processing;
+            if (!options.processing && !isEndToEnd(*settings.reference))
+                options.processing = settings.referenceProcessing.value_or(m_processing);
             m_reference.emplace(*settings.reference, options, context);
         }
         const bool inFolders = std::ranges::all_of(

@@ -14,6 +14,8 @@ struct EvaluationSettings {
     /// The float model, which runs on the reference target. With it, agreement is measured too, or alone if there is no
     /// truth.
     std::optional<Model> reference;
+    /// For a reference that has none attached. By default it is that of the model.
+    std::optional<Processing> referenceProcessing;
     /// The most images to take, spread evenly over the sorted names; 0 takes all.
     std::size_t limit = 0;
 };

@@ -6,6 +6,8 @@
 
 #include <dlfcn.h>
 
+#include <condition_variable>
+
 namespace netsmith {
 namespace {
 
@@ -55,6 +57,51 @@ private:
     std::int64_t m_frames = 0;
 };
 
+class CameraShare final : public FrameSource {
+public:
+    struct Camera {
+        std::unique_ptr<FrameSource> source;
+        std::mutex mutex;
+        std::condition_variable changed;
+        bool reading = false;
+        std::optional<Tensor> newest;
+        std::exception_ptr failure;
+        std::int64_t frames = 0;
+    };
+
+    explicit CameraShare(std::shared_ptr<Camera> camera) : m_camera(std::move(camera)) {}
+
+    std::optional<Tensor> next() override {
+        Camera& camera = *m_camera;
+        std::unique_lock lock(camera.mutex);
+        camera.changed.wait(lock, [&] { return m_given != camera.frames || !camera.reading; });
+        if (m_given == camera.frames) {
+            camera.reading = true;
+            lock.unlock();
+            std::optional<Tensor> image;
+            std::exception_ptr failure;
+            try {
+                image = camera.source->next();
+            } catch (const std::exception&) {
+                failure = std::current_exception();
+            }
+            lock.lock();
+            std::tie(camera.newest, camera.failure, camera.reading) = std::tuple(std::move(image), failure, false);
+            ++camera.frames;
+            camera.changed.notify_all();
+        }
+        m_given = camera.frames;
+        if (camera.failure) std::rethrow_exception(camera.failure);
+        return camera.newest;
+    }
+
+    bool isLive() const override { return true; }
+
+private:
+    std::shared_ptr<Camera> m_camera;
+    std::int64_t m_given = 0;
+};
+
 } // namespace
 
 std::span<const std::string_view> videoExtensions() {
@@ -79,6 +126,13 @@ std::unique_ptr<FrameSource> openCamera(int number) {
     std::unique_ptr<VideoReader> reader = openReader(nullptr, number);
     if (!reader) throw Error(msg("Cannot open camera %1. Check that it is connected, and not in use.", number));
     return std::make_unique<PluginSource>(std::move(reader), std::to_string(number), true);
+}
+
+std::vector<std::unique_ptr<FrameSource>> shareCamera(std::unique_ptr<FrameSource> camera, std::size_t count) {
+    const auto shared = std::make_shared<CameraShare::Camera>(std::move(camera));
+    std::vector<std::unique_ptr<FrameSource>> shares(count);
+    std::ranges::generate(shares, [&] { return std::make_unique<CameraShare>(shared); });
+    return shares;
 }
 
 } // namespace netsmith

@@ -26,4 +26,7 @@ std::span<const std::string_view> videoExtensions();
 std::unique_ptr<FrameSource> openVideo(const std::filesystem::path& path);
 std::unique_ptr<FrameSource> openCamera(int number);
 
+/// A camera opens only once. Each of these gives its newest frame that this one has not given yet.
+std::vector<std::unique_ptr<FrameSource>> shareCamera(std::unique_ptr<FrameSource> camera, std::size_t count);
+
 } // namespace netsmith

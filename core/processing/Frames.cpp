@@ -1,5 +1,7 @@
 #include "core/processing/Frames.h"
 
+#include "core/Limits.h"
+#include "core/Text.h"
 #include "core/io/ImageFile.h"
 #include "core/processing/Color.h"
 
@@ -57,6 +59,13 @@ void requireSize(const Tensor& image, const ImageSource& source) {
 
 } // namespace
 
+Extents checkedSize(std::int64_t height, std::int64_t width) {
+    if (height < 1 || width < 1 || height * width > limits::imagePixels)
+        throw Error(msg("A size must be at least 1×1 and at most %1 pixels, but is %2×%3.",
+                        toCountText(limits::imagePixels), width, height));
+    return {height, width};
+}
+
 Tensor toFrame(const Tensor& rgb, const ImageSource& source) {
     requireSize(rgb, source);
     switch (source.format) {
@@ -92,9 +101,41 @@ Extents frameSize(const Tensor& frame, const ImageSource& source) {
 }
 
 Tensor scaledImage(const Tensor& rgb, std::int64_t height, std::int64_t width) {
+    checkedSize(height, width);
     const Tensor result = Tensor::uninitialized(DataType::UInt8, {height, width, 3});
     cv::resize(viewOf(rgb), viewOf(result), viewOf(result).size(), 0, 0, cv::INTER_AREA);
     return result;
+}
+
+Tensor drawnImage(std::int64_t height, std::int64_t width) {
+    Tensor image = Tensor::uninitialized(DataType::UInt8, {height, width, 3});
+    for (auto [i, value] : std::views::enumerate(image.mutableValues<std::uint8_t>())) {
+        const std::int64_t x = i / 3 % width;
+        const std::int64_t y = i / 3 / width;
+        value = static_cast<std::uint8_t>((x * (i % 3 + 1) + y * 2) % 160 + (x / 37 + y / 29) % 2 * 95);
+    }
+    return image;
+}
+
+Tensor toPicture(const Tensor& pixels) {
+    const std::int64_t channels = pixels.shape()[2];
+    if (pixels.type() == DataType::UInt8 && channels == 3) return pixels;
+    const Tensor floats = pixels.cast(DataType::Float32);
+    const std::span<const float> values = floats.values<float>();
+    const auto [least, most] = pixels.type() == DataType::UInt8 ? std::pair(0.0F, 255.0F) : valueRange(values);
+    const float scale = most > least ? 255 / (most - least) : 0;
+    Tensor picture = Tensor::uninitialized(DataType::UInt8, {pixels.shape()[0], pixels.shape()[1], 3});
+    for (auto [i, byte] : std::views::enumerate(picture.mutableValues<std::uint8_t>()))
+        byte = cv::saturate_cast<std::uint8_t>((values[i / 3 * channels + (channels < 3 ? 0 : i % 3)] - least) * scale);
+    return picture;
+}
+
+std::pair<float, float> valueRange(std::span<const float> values) {
+    float least = std::numeric_limits<float>::infinity();
+    float most = -least;
+    for (const float value : values)
+        if (std::isfinite(value)) std::tie(least, most) = std::pair(std::min(least, value), std::max(most, value));
+    return least <= most ? std::pair(least, most) : std::pair(0.0F, 0.0F);
 }
 
 } // namespace netsmith

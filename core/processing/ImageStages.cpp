@@ -1,9 +1,9 @@
 #include "core/processing/ImageStages.h"
 
-#include "core/Limits.h"
 #include "core/Text.h"
 #include "core/processing/Color.h"
 #include "core/processing/Fit.h"
+#include "core/processing/Frames.h"
 
 namespace netsmith {
 namespace {
@@ -16,17 +16,13 @@ bool filtersWidely(Filter filter, bool antialias) {
     return antialias && filter != Filter::Nearest;
 }
 
-Extents checkedSize(std::int64_t height, std::int64_t width) {
-    if (height < 1 || width < 1 || height * width > limits::imagePixels)
-        throw Error(msg("A size must be at least 1×1 and at most %1 pixels, but is %2×%3.",
-                        toCountText(limits::imagePixels), width, height));
-    return {height, width};
-}
-
 /// Emits stages, one call each, and keeps the canvas up to date.
 class Painter {
 public:
     Painter(StageBuilder& builder, Canvas& canvas) : m_b(builder), m_canvas(canvas) {}
+
+    /// Set for stages that run elsewhere: only their geometry is kept, so they must not ask for a newer opset.
+    bool geometryOnly = false;
 
     void open(const ImageSource& source, bool sizeIsInput) {
         const ValueId image = m_b.input(source.name, typeOf(source));
@@ -272,7 +268,7 @@ private:
             m_canvas.pixels = m_b.toFloat(m_canvas.pixels);
         }
         m_canvas.pixels = m_b.resize(m_canvas.pixels, fullShape(size, m_canvas.channels), filter, antialias,
-                                     filtersWidely(filter, antialias));
+                                     filtersWidely(filter, antialias) && !geometryOnly);
         if (viaFloats && bytes) m_canvas.pixels = m_b.toBytes(m_canvas.pixels);
         rescale(size);
     }
@@ -351,6 +347,7 @@ std::vector<Canvas> emitChain(StageBuilder& builder, const ImageChain& chain, co
     painter.open(chain.image, handover.has_value());
     std::vector<Canvas> steps{canvas};
     for (std::size_t i = 0; i < chain.stages.size(); ++i) {
+        painter.geometryOnly = handover && i < handover->stages;
         builder.inStage({false, i}, kindOf(chain.stages[i]), [&] { std::visit(painter, chain.stages[i]); });
         if (handover && i + 1 == handover->stages) {
             if (!handover->input.empty()) canvas.pixels = builder.input(handover->input, portType(builder, canvas));

@@ -12,17 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Waves and blocks, so that every filter has something to do.
-Tensor drawnImage(std::int64_t height, std::int64_t width) {
-    Tensor image = Tensor::uninitialized(DataType::UInt8, {height, width, 3});
-    for (auto [i, value] : std::views::enumerate(image.mutableValues<std::uint8_t>())) {
-        const std::int64_t x = i / 3 % width;
-        const std::int64_t y = i / 3 / width;
-        value = static_cast<std::uint8_t>((x * (i % 3 + 1) + y * 2) % 160 + (x / 37 + y / 29) % 2 * 95);
-    }
-    return image;
-}
-
 } // namespace
 
 struct Samples::State {

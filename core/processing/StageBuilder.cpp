@@ -3,6 +3,7 @@
 #include "core/graph/Problems.h"
 #include "core/graph/Surgery.h"
 #include "core/io/ModelFile.h"
+#include "core/rewrite/Builder.h"
 #include "core/rewrite/Opset.h"
 
 namespace netsmith {
@@ -168,7 +169,7 @@ ValueId StageBuilder::concat(std::vector<ValueId> parts, std::int64_t axis) {
 }
 
 ValueId StageBuilder::largest(ValueId x, std::int64_t axis) {
-    return withAxes("ReduceMax", x, {axis}, 18, {{"keepdims", std::int64_t{0}}});
+    return withAxes("ReduceMax", x, {axis}, {{"keepdims", std::int64_t{0}}});
 }
 
 ValueId StageBuilder::argMax(ValueId x, std::int64_t axis) {
@@ -176,7 +177,7 @@ ValueId StageBuilder::argMax(ValueId x, std::int64_t axis) {
 }
 
 ValueId StageBuilder::sum(ValueId x, std::int64_t axis) {
-    return withAxes("ReduceSum", x, {axis}, 13, {{"keepdims", std::int64_t{0}}});
+    return withAxes("ReduceSum", x, {axis}, {{"keepdims", std::int64_t{0}}});
 }
 
 ValueId StageBuilder::range(ValueId count) {
@@ -203,9 +204,8 @@ ValueId StageBuilder::resize(ValueId x, ValueId sizes, stage::Filter filter, boo
     return op("Resize", {x, unused, unused, sizes}, std::move(attributes));
 }
 
-ValueId StageBuilder::withAxes(std::string type, ValueId x, const Extents& axes, std::int64_t inputSince,
-                               std::vector<Attribute> attributes) {
-    if (model().opset() >= inputSince) return op(std::move(type), {x, integers(axes)}, std::move(attributes));
+ValueId StageBuilder::withAxes(std::string type, ValueId x, const Extents& axes, std::vector<Attribute> attributes) {
+    if (model().opset() >= axesInputOpset(type)) return op(std::move(type), {x, integers(axes)}, std::move(attributes));
     attributes.push_back({"axes", axes});
     return op(std::move(type), {x}, std::move(attributes));
 }

@@ -84,8 +84,8 @@ public:
     /// Rounds to the nearest value that a byte holds.
     ValueId toBytes(ValueId x);
     ValueId reshape(ValueId x, const Extents& shape) { return op("Reshape", {x, integers(shape)}); }
-    ValueId unsqueeze(ValueId x, const Extents& axes) { return withAxes("Unsqueeze", x, axes, 13, {}); }
-    ValueId squeeze(ValueId x, const Extents& axes) { return withAxes("Squeeze", x, axes, 13, {}); }
+    ValueId unsqueeze(ValueId x, const Extents& axes) { return withAxes("Unsqueeze", x, axes, {}); }
+    ValueId squeeze(ValueId x, const Extents& axes) { return withAxes("Squeeze", x, axes, {}); }
     ValueId transpose(ValueId x, const Extents& order) { return op("Transpose", {x}, {{"perm", order}}); }
     ValueId slice(ValueId x, std::int64_t first, std::int64_t last, std::int64_t axis = 0);
     ValueId gather(ValueId x, ValueId indices, std::int64_t axis = 0);
@@ -101,8 +101,7 @@ public:
 
 private:
     std::vector<ValueId> addNode(Node node, int outputs);
-    ValueId withAxes(std::string type, ValueId x, const Extents& axes, std::int64_t inputSince,
-                     std::vector<Attribute> attributes);
+    ValueId withAxes(std::string type, ValueId x, const Extents& axes, std::vector<Attribute> attributes);
 
     Editor& m_editor;
     Shapes::InputTypes m_assumed;
