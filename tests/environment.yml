@@ -11,3 +11,4 @@ dependencies:
   - py-opencv=5.0
   - pyyaml=6
   - pytest=9
+  - pycocotools=2.0

@@ -108,6 +108,35 @@ private:
     std::list<BodyInferencer> m_bodies;
 };
 
+/// ONNX's inference divides by these, indexes with them or allocates by them, and does not look at them first.
+void refuseWhatOnnxCrashesOn(const Node& node, const Shapes& shapes) {
+    constexpr std::int64_t mostAxes = 1024;
+    constexpr std::int64_t mostParts = 1 << 20;
+    struct Range {
+        std::string_view attribute;
+        std::int64_t least;
+        std::int64_t most;
+    };
+    constexpr auto ranges = std::to_array<Range>({{"axis", -mostAxes, mostAxes},
+                                                  {"batch_dims", 0, mostAxes},
+                                                  {"num_scan_inputs", 0, mostParts},
+                                                  {"num_outputs", 1, mostParts},
+                                                  {"q_num_heads", 1, mostParts},
+                                                  {"kv_num_heads", 1, mostParts}});
+    for (const auto& [attribute, least, most] : ranges)
+        if (const std::int64_t value = node.integer(attribute, least); value < least || value > most)
+            throw Error(msg("'%1' is %2, but must be from %3 to %4.", attribute, value, least, most));
+
+    if (node.is("ConstantOfShape") || node.is("Expand") || node.is("Reshape"))
+        if (const auto list = shapes[node.input(node.is("ConstantOfShape") ? 0 : 1)].extents();
+            list && elementCount(*list) > mostAxes)
+            throw Error(msg("Its result would have more than %1 axes.", mostAxes));
+    if (node.is("SplitToSequence"))
+        if (const auto split = shapes.tensor(node.input(1));
+            split && split->rank() == 0 && split->toVector<std::int64_t>().front() <= 0)
+            throw Error(msg("The size of its parts must be positive."));
+}
+
 /// ONNX's messages start with tags such as "[ShapeInferenceError]".
 Message withoutTags(std::string_view text) {
     while (text.starts_with('[') && text.contains("] "))
@@ -119,6 +148,7 @@ Message withoutTags(std::string_view text) {
 
 std::vector<Type> inferWithSchema(const onnx::OpSchema& schema, const Model& model, const Node& node,
                                   const Shapes& shapes, const BodyInference& inferBody) {
+    refuseWhatOnnxCrashesOn(node, shapes);
     NodeContext context(model, node, shapes, inferBody);
     try {
         schema.Verify(context.proto());

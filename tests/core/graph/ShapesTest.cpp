@@ -21,9 +21,12 @@ QString problemsOf(const Model& model) {
 
 /// A chain of random integer operators on the shape of x, each of which keeps a list of four.
 std::string randomShapeComputation(std::mt19937& random) {
-    const auto number = [&](int low, int high) { return std::to_string(std::uniform_int_distribution(low, high)(random)); };
+    const auto number = [&](int low, int high) {
+        return std::to_string(std::uniform_int_distribution(low, high)(random));
+    };
     const auto list = [&](int low, int high) {
-        return "Constant<value_ints=[" + number(low, high) + "," + number(low, high) + "," + number(low, high) + "," + number(low, high) + "]>()";
+        return "Constant<value_ints=[" + number(low, high) + "," + number(low, high) + "," + number(low, high) + "," +
+               number(low, high) + "]>()";
     };
     QString text = "g (float[2,3,5,7] x) => (int64[4] v8) { v0 = Shape(x)\n";
     for (int i = 0; i < 8; ++i) {
@@ -31,14 +34,25 @@ std::string randomShapeComputation(std::mt19937& random) {
             "k@ = " + list(-9, 9) + " $ = " + std::array{"Add", "Sub", "Mul", "Min", "Max"}[random() % 5] + "(#, k@)",
             "k@ = " + list(1, 5) + " $ = " + std::array{"Div", "Mod"}[random() % 2] + "(#, k@)",
             "k@ = " + list(-4, 3) + " $ = Gather(#, k@)",
-            "k@ = " + list(-9, 9) + " c@ = " + std::array{"Less", "Equal", "GreaterOrEqual"}[random() % 3] + "(#, k@) $ = Where(c@, v0, #)",
-            "f@ = Cast<to=1>(#) h@ = Constant<value_float=0.3>() m@ = Mul(f@, h@) r@ = " + std::string(std::array{"Floor", "Ceil", "Neg"}[random() % 3]) + "(m@) $ = Cast<to=7>(r@)",
-            "s@ = Constant<value_ints=[2,2]>() r@ = Reshape(#, s@) t@ = Transpose(r@) f@ = Constant<value_ints=[-1]>() $ = Reshape(t@, f@)",
-            "b@ = Constant<value_ints=[9]>() e@ = Constant<value_ints=[-9]>() a@ = Constant<value_ints=[0]>() s@ = Constant<value_ints=[-1]>() $ = Slice(#, b@, e@, a@, s@)",
-            "m@ = Constant<value_ints=[" + number(-3, 3) + "]>() z@ = Constant<value_ints=[0]>() e@ = Constant<value_ints=[99]>() p@ = Slice(#, m@, e@) q@ = Slice(#, z@, m@) $ = Concat<axis=0>(p@, q@)",
-            "b@ = Constant<value_int=3>() e@ = Constant<value_int=-5>() s@ = Constant<value_int=-2>() r@ = Range(b@, e@, s@) $ = Add(#, r@)",
+            "k@ = " + list(-9, 9) + " c@ = " + std::array{"Less", "Equal", "GreaterOrEqual"}[random() % 3] +
+                "(#, k@) $ = Where(c@, v0, #)",
+            "f@ = Cast<to=1>(#) h@ = Constant<value_float=0.3>() m@ = Mul(f@, h@) r@ = " +
+                std::string(std::array{"Floor", "Ceil", "Neg"}[random() % 3]) + "(m@) $ = Cast<to=7>(r@)",
+            "s@ = Constant<value_ints=[2,2]>() r@ = Reshape(#, s@) t@ = Transpose(r@) f@ = Constant<value_ints=[-1]>() "
+            "$ = Reshape(t@, f@)",
+            "b@ = Constant<value_ints=[9]>() e@ = Constant<value_ints=[-9]>() a@ = Constant<value_ints=[0]>() s@ = "
+            "Constant<value_ints=[-1]>() $ = Slice(#, b@, e@, a@, s@)",
+            "m@ = Constant<value_ints=[" + number(-3, 3) +
+                "]>() z@ = Constant<value_ints=[0]>() e@ = Constant<value_ints=[99]>() p@ = Slice(#, m@, e@) q@ = "
+                "Slice(#, z@, m@) $ = Concat<axis=0>(p@, q@)",
+            "b@ = Constant<value_int=3>() e@ = Constant<value_int=-5>() s@ = Constant<value_int=-2>() r@ = Range(b@, "
+            "e@, s@) $ = Add(#, r@)",
         };
-        text += QString::fromStdString(steps[random() % steps.size()]).replace('@', QString::number(i)).replace('#', QString("v%1").arg(i)).replace('$', QString("v%1").arg(i + 1)) + "\n";
+        text += QString::fromStdString(steps[random() % steps.size()])
+                    .replace('@', QString::number(i))
+                    .replace('#', QString("v%1").arg(i))
+                    .replace('$', QString("v%1").arg(i + 1)) +
+                "\n";
     }
     return text.toStdString() + "}";
 }
@@ -50,7 +64,8 @@ class ShapesTest : public QObject {
 
 private slots:
     void shapeComputationsKeepTheBatchSymbol() {
-        const Model model = parseModel(R"(g (float[batch,8,7,7] x) => (float[?,?] y) <int64 zero = {0}, int64[1] axes = {0}, int64[1] rest = {-1}, int64[2] rows = {-1, 7}> {
+        const Model model = parseModel(
+            R"(g (float[batch,8,7,7] x) => (float[?,?] y) <int64 zero = {0}, int64[1] axes = {0}, int64[1] rest = {-1}, int64[2] rows = {-1, 7}> {
             shape = Shape(x)
             n = Gather(shape, zero)
             n1 = Unsqueeze(n, axes)
@@ -96,8 +111,26 @@ private slots:
     }
 
     void aWrongChannelCountNamesItsNode() {
-        const Model model = parseModel(R"(g (float[1,4,8,8] x) => (float[?,?,?,?] y) <float[1,3,1,1] w = {1, 2, 3}> { [stem] y = Conv(x, w) })");
+        const Model model = parseModel(
+            R"(g (float[1,4,8,8] x) => (float[?,?,?,?] y) <float[1,3,1,1] w = {1, 2, 3}> { [stem] y = Conv(x, w) })");
         VERIFY_CONTAINS(problemsOf(model), "Conv 'stem': Its weight expects 3 input channels, but the input has 4");
+    }
+
+    void absurdSettingsAreProblemsAndNoCrash_data() {
+        QTest::addColumn<QString>("node");
+        for (const char* node :
+             {"y = GatherND<batch_dims=-7>(x, i)", "y, m, s = LayerNormalization<axis=2147483648>(x, x)",
+              "y = Attention<kv_num_heads=0, q_num_heads=2>(x, x, x)", "y, z = Split<num_outputs=2147483648>(x)",
+              "y = SplitToSequence(x, zero)", "y = Expand(x, endless)",
+              "y = MaxPool<kernel_shape=[2], strides=[0]>(x)"})
+            QTest::newRow(node) << node;
+    }
+
+    void absurdSettingsAreProblemsAndNoCrash() {
+        QFETCH(const QString, node);
+        const QString text = R"(<ir_version: 11, opset_import: ["" : 23]>
+            g (float[2,2,2] x, int64[2,1] i, int64[1099511627776] endless) => (float[2,2,2] x) <int64 zero = {0}> { [odd] %1 })";
+        VERIFY_CONTAINS(problemsOf(parseModel(text.arg(node).toStdString())), "'odd'");
     }
 
     void nodesOutOfOrderAreSorted() {
@@ -107,7 +140,8 @@ private slots:
     }
 
     void aCycleNamesItsNodesAndNoOthers() {
-        const Model model = parseModel("g (float[2] x) => (float[2] y) { [head] h = Abs(x) [p] a = Add(h, c) [q] b = Neg(a) [r] c = Relu(b) [tail] y = Abs(c) }");
+        const Model model = parseModel("g (float[2] x) => (float[2] y) { [head] h = Abs(x) [p] a = Add(h, c) [q] b = "
+                                       "Neg(a) [r] c = Relu(b) [tail] y = Abs(c) }");
         const QString problems = problemsOf(model);
         for (const char* part : {"cycle", "'p'", "'q'", "'r'"})
             VERIFY_CONTAINS(problems, part);
@@ -129,16 +163,19 @@ private slots:
         for (const auto& file : std::filesystem::directory_iterator(dataPath("models"))) {
             const Model model = loadModel(file.path());
             // One cannot run, one needs a valid sample rate, and one has outputs that are no tensors.
-            if (model.opset() < 7 || model.inputs().size() > 1 || file.path().stem() == "mnist_logreg_sklearn") continue;
+            if (model.opset() < 7 || model.inputs().size() > 1 || file.path().stem() == "mnist_logreg_sklearn")
+                continue;
             const Feeds feeds = randomFeeds(model, {.size = 64});
             const Shapes shapes(model, {{model.inputs().front(), feeds.begin()->second.type()}});
             std::vector<ValueId> edges;
             for (const NodeId node : model.nodes())
                 edges.append_range(model[node].outputs);
             std::erase_if(edges, [&](ValueId edge) { return !edge || !model.isUsed(edge); });
-            const std::vector<Tensor> tensors = runOn("onnxruntime", model, feeds, {.threads = 1, .optimize = false, .outputs = edges});
+            const std::vector<Tensor> tensors =
+                runOn("onnxruntime", model, feeds, {.threads = 1, .optimize = false, .outputs = edges});
             for (const auto [edge, tensor] : std::views::zip(edges, tensors))
-                QVERIFY2(shapes[edge] == Datum(tensor).type(), (file.path().string() + ": " + model[edge].name + " " + toText(shapes[edge])).c_str());
+                QVERIFY2(shapes[edge] == Datum(tensor).type(),
+                         (file.path().string() + ": " + model[edge].name + " " + toText(shapes[edge])).c_str());
         }
     }
 };
