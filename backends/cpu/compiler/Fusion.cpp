@@ -78,4 +78,18 @@ void Fusion::passAttribute(std::string_view name, std::size_t slot) {
         m_operation.literals[slot] = Tensor::list(*values);
 }
 
+void keepQuantized(Fusion& fusion, std::size_t dataInputs) {
+    const std::optional<Site> next = fusion->outputs.size() == 1 ? fusion.follower() : std::nullopt;
+    const std::optional<simd::Quantization> quantization = next ? next->quantization() : std::nullopt;
+    if (!quantization) return;
+    std::vector<ValueId> inputs = fusion->inputs;
+    for (std::size_t slot = 0; slot < dataInputs; ++slot) {
+        const std::optional<Site> source = fusion.source(slot, "DequantizeLinear");
+        if (!source || source->quantization() != quantization) return;
+        inputs[slot] = (*source)->input(0);
+    }
+    fusion.operation().inputs = inputs;
+    fusion.absorb(*next);
+}
+
 } // namespace netsmith::cpu

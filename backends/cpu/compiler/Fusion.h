@@ -75,4 +75,7 @@ private:
     Operation m_operation;
 };
 
+/// Between a DequantizeLinear and a QuantizeLinear that undoes it, a kernel that only picks values picks the bytes.
+void keepQuantized(Fusion& fusion, std::size_t dataInputs);
+
 } // namespace netsmith::cpu

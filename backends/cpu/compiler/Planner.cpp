@@ -2,27 +2,13 @@
 #include "backends/cpu/compiler/Registry.h"
 #include "core/runtime/Partitioner.h"
 
+#include <ranges>
 #include <unordered_set>
 
 namespace netsmith::cpu {
 namespace {
 
 using Role = KernelRule::Role;
-
-/// Between a DequantizeLinear and a QuantizeLinear that undoes it, a kernel that only picks values picks the bytes.
-void keepQuantized(Fusion& fusion, std::size_t dataInputs) {
-    const std::optional<Site> next = fusion->outputs.size() == 1 ? fusion.follower() : std::nullopt;
-    const std::optional<simd::Quantization> quantization = next ? next->quantization() : std::nullopt;
-    if (!quantization) return;
-    std::vector<ValueId> inputs = fusion->inputs;
-    for (std::size_t slot = 0; slot < dataInputs; ++slot) {
-        const std::optional<Site> source = fusion.source(slot, "DequantizeLinear");
-        if (!source || source->quantization() != quantization) return;
-        inputs[slot] = (*source)->input(0);
-    }
-    fusion.operation().inputs = inputs;
-    fusion.absorb(*next);
-}
 
 class Planner {
 public:
@@ -33,13 +19,16 @@ public:
     std::unique_ptr<Plan> run() {
         for (const NodeId node : nodesNeededFor(m_model, m_outputs))
             m_rules[node.index] = findKernel(siteOf(node));
-        for (const Part& part : split()) {
+        m_needed.insert(m_outputs.begin(), m_outputs.end());
+        // Backwards, since a fused kernel may read past a node, and so changes what earlier ones have to supply.
+        for (Part& part : split() | std::views::reverse) {
             if (part.side == Side::Host)
-                m_operations.push_back(hostOperation(m_program, part));
+                prependHost(std::move(part));
             else
-                addNative(part.nodes);
+                for (Operation& operation : fuse(part.nodes) | std::views::reverse)
+                    prepend(std::move(operation));
         }
-        dropBypassed();
+        std::ranges::reverse(m_operations);
         return std::make_unique<Plan>(m_program.engine, m_model, std::move(m_operations), m_outputs);
     }
 
@@ -59,7 +48,8 @@ private:
     }
 
     /// A fused operation runs in the place of its last node, by when all its inputs exist.
-    void addNative(const std::vector<NodeId>& nodes) {
+    std::vector<Operation> fuse(const std::vector<NodeId>& nodes) {
+        std::vector<Operation> operations;
         for (const NodeId node : nodes)
             m_available[node.index] = true;
         std::unordered_map<NodeId, Operation> byLastNode;
@@ -69,8 +59,9 @@ private:
                 const NodeId last = operation.nodes.back();
                 byLastNode.emplace(last, std::move(operation));
             }
-            if (auto entry = byLastNode.extract(node)) m_operations.push_back(std::move(entry.mapped()));
+            if (auto entry = byLastNode.extract(node)) operations.push_back(std::move(entry.mapped()));
         }
+        return operations;
     }
 
     Operation build(NodeId node) {
@@ -86,26 +77,32 @@ private:
         return std::move(fusion.operation());
     }
 
-    /// Drops the operations whose readers all look past them, and counts their nodes to one of those readers.
-    void dropBypassed() {
-        std::unordered_set<ValueId> needed(m_outputs.begin(), m_outputs.end());
-        std::unordered_map<NodeId, Operation*> homes;
-        for (auto operation = m_operations.rbegin(); operation != m_operations.rend(); ++operation) {
-            Operation* home = &*operation;
-            if (std::ranges::any_of(operation->outputs, [&](ValueId value) { return needed.contains(value); })) {
-                needed.insert(operation->inputs.begin(), operation->inputs.end());
-                needed.erase(ValueId());
-            } else {
-                operation->kernel.reset();
-                for (const Use use : m_model.uses(operation->outputs.front()))
-                    if (const auto reader = homes.find(use.node); reader != homes.end()) home = reader->second;
-                if (home != &*operation) home->nodes.append_range(operation->nodes);
-            }
-            for (const NodeId node : operation->nodes)
-                homes[node] = home;
-        }
-        std::erase_if(m_operations, [](const Operation& operation) { return !operation.kernel; });
+    void prependHost(Part part) {
+        part.outputs.clear();
+        for (const NodeId node : part.nodes)
+            for (const ValueId value : m_model[node].outputs)
+                if (isNeeded(value)) part.outputs.push_back(value);
+        if (!part.outputs.empty()) prepend(hostOperation(m_program, part));
     }
+
+    /// Drops an operation whose readers all look past it, and counts its nodes to one of those readers.
+    void prepend(Operation operation) {
+        if (std::ranges::none_of(operation.outputs, [&](ValueId value) { return isNeeded(value); })) {
+            for (const Use use : m_model.uses(operation.outputs.front())) {
+                const auto reader = m_homes.find(use.node);
+                if (reader == m_homes.end()) continue;
+                m_operations[reader->second].nodes.append_range(operation.nodes);
+                break;
+            }
+            return;
+        }
+        m_needed.insert(operation.inputs.begin(), operation.inputs.end());
+        for (const NodeId node : operation.nodes)
+            m_homes[node] = m_operations.size();
+        m_operations.push_back(std::move(operation));
+    }
+
+    bool isNeeded(ValueId value) const { return value && m_needed.contains(value); }
 
     const Program& m_program;
     const Model& m_model;
@@ -113,7 +110,10 @@ private:
     /// By node; null for the host's.
     std::vector<const KernelRule*> m_rules;
     std::vector<bool> m_available;
+    /// Last first, with the values that they read and the place of each of their nodes.
     std::vector<Operation> m_operations;
+    std::unordered_set<ValueId> m_needed;
+    std::unordered_map<NodeId, std::size_t> m_homes;
 };
 
 } // namespace

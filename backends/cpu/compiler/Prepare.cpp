@@ -43,6 +43,14 @@ void keepOnlyWanted(Editor& editor, const std::vector<ValueId>& wanted) {
     editor.sweep();
 }
 
+/// Inference refuses some nodes that the host runs all the same, so those are left for the host to judge.
+void requireRunnable(const Model& model, const Shapes& shapes) {
+    for (const Problem& problem : findProblems(model, shapes))
+        if (problem.severity == Problem::Severity::Error &&
+            (problem.value || !shapes.failures().contains(problem.node)))
+            throw Error(problem.message, problem.node);
+}
+
 } // namespace
 
 NodeId Sources::operator[](NodeId node) const {
@@ -66,7 +74,7 @@ void prepare(Program& program, Sources& sources) {
     editor.commit();
 
     program.shapes = Shapes(program.model);
-    requireSound(program.model, program.shapes);
+    requireRunnable(program.model, program.shapes);
     makeHostProductsUnsigned(editor, program.shapes, sources);
     program.shapes.update(program.model, editor.commit());
     if (program.options.optimize) foldConstants(program);

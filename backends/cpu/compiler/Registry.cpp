@@ -44,6 +44,7 @@ bool takes(const KernelRule& rule, const Site& site) {
 } // namespace
 
 const KernelRule* findKernel(const Site& site) {
+    if (site.shapes().failures().contains(site.id())) return nullptr;
     for (auto [entry, end] = rules().equal_range(site->op); entry != end; ++entry)
         if (takes(entry->second, site)) return &entry->second;
     return nullptr;

@@ -3,6 +3,7 @@
 #include "backends/cpu/Blocks.h"
 #include "backends/cpu/compiler/Registry.h"
 #include "backends/cpu/compiler/Tails.h"
+#include "backends/cpu/kernels/Quantize.h"
 #include "backends/cpu/kernels/Views.h"
 
 #include <cmath>
@@ -91,7 +92,9 @@ bool supportsActivation(const Site& site) {
 }
 
 std::unique_ptr<Kernel> buildActivation(Fusion& fusion) {
-    return makeKernel([steps = simd::Finish{.activation = *activationOf(fusion)}](Call& call) {
+    const simd::Activation activation = *activationOf(fusion);
+    if (std::unique_ptr<Kernel> table = fuseQuantizedActivation(fusion, activation)) return table;
+    return makeKernel([steps = simd::Finish{.activation = activation}](Call& call) {
         const View x = withUnitStride(call, call.input(0));
         const View y = call.allocateLike(x, x.type, x.shape);
         forEachBlock(call.workers(), {&y, &x}, [&](const Block& block) {

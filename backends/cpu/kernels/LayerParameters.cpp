@@ -82,6 +82,23 @@ void guessSize(const Type& output, LayerForm& form) {
         form.likelySize = {1, shape.size() == 2 ? 1 : size(1, usual)};
 }
 
+/// Whether each pixel of a ConvTranspose's output comes from exactly one of its input.
+bool tilesOutput(const Node& node, const Extents& kernel) {
+    const auto all = [&](std::string_view name, Index value) {
+        return node.integers(name) == Extents(node.integers(name).size(), value);
+    };
+    return kernel.size() == 2 && node.integers("strides", {1, 1}) == kernel &&
+           node.integers("kernel_shape", kernel) == kernel && node.integer("group", 1) == 1 && all("pads", 0) &&
+           all("output_padding", 0) && all("dilations", 1);
+}
+
+void repeatEach(std::vector<float>& values, Index times) {
+    std::vector<float> repeated;
+    for (const float value : values)
+        repeated.insert(repeated.end(), times, value);
+    values = std::move(repeated);
+}
+
 template <class T>
 std::vector<T> perChannel(const std::optional<Weight>& parameter, Index channels, T otherwise) {
     std::vector<T> values = parameter ? parameter->load().toVector<T>() : std::vector{otherwise};
@@ -115,18 +132,20 @@ void addIntegerBias(const LayerForm& form, const ParameterWeights& parameters, E
 void quantizeOutput(const LayerForm& form, const ParameterWeights& parameters, Epilogue& epilogue) {
     const simd::Quantization output{form.outputType, single(parameters[OutputScale], 1.F),
                                     single(parameters[OutputZero], 0)};
+    epilogue.quantization = output;
+    if (form.tail.residual || form.tail.activation.curve != simd::Activation::Curve::None) return;
     for (Index channel = 0; channel < form.channels(); ++channel) {
         epilogue.scales[channel] /= output.scale;
         epilogue.shifts[channel] /= output.scale;
     }
-    epilogue.bounds = output.steps(epilogue.bounds);
-    epilogue.zero = output.zero;
+    epilogue.steps = output.steps(epilogue.bounds);
 }
 
 } // namespace
 
 std::optional<LayerForm> layerFormOf(const Site& site, bool seesThrough) {
-    const bool convolves = site->op.contains("Conv");
+    const bool spreads = site->is("ConvTranspose");
+    const bool convolves = site->op.contains("Conv") && !spreads;
     LayerForm form{.input = site->input(0),
                    .outputType = site.outputType().element,
                    .groups = site->integer("group", 1),
@@ -139,15 +158,20 @@ std::optional<LayerForm> layerFormOf(const Site& site, bool seesThrough) {
         form.parameters[order[index]] = site->input(index + 1);
     const bool isFloatForm = order.size() == 2;
     if (isFloatForm && !allFloat(site)) return std::nullopt;
-    if (isFloatForm && seesThrough) seeThroughDequantization(site, form);
+    if (isFloatForm && seesThrough && !spreads) seeThroughDequantization(site, form);
     form.inputType = site.shapes()[form.input].element;
 
     form.weightShape = site.shapes()[form.parameters[Weights]].extents().value_or(Extents());
     const Extents& shape = form.weightShape;
     if (shape.size() < 2 || elementCount(shape) == 0 || form.groups < 1 || form.channels() % form.groups != 0)
         return std::nullopt;
-    if (convolves) form.window = WindowRule::of(site.node(), Extents(shape.begin() + 2, shape.end()));
-    if ((convolves ? !form.window : shape.size() != 2) || !parametersFit(site, form)) return std::nullopt;
+    const Extents kernel(shape.begin() + 2, shape.end());
+    if (convolves) form.window = WindowRule::of(site.node(), kernel);
+    if (spreads && tilesOutput(site.node(), kernel)) {
+        form.window = WindowRule();
+        form.upsampling = {kernel[0], kernel[1]};
+    }
+    if ((convolves || spreads ? !form.window : !kernel.empty()) || !parametersFit(site, form)) return std::nullopt;
     guessSize(site.outputType(), form);
     return form;
 }
@@ -158,8 +182,8 @@ LayerSpec specify(const LayerForm& form, const ParameterWeights& parameters) {
         throw Error(msg("Expected weights of the shape [%1], but found [%2].", netsmith::toText(form.weightShape),
                         netsmith::toText(parameters[Weights]->shape())));
     const Window window = form.window ? form.window->window() : Window();
-    LayerSpec spec{.filter{*parameters[Weights], form.transposedWeights, channels, form.inputChannels() / form.groups,
-                           window.y.size * window.x.size},
+    LayerSpec spec{.filter{*parameters[Weights], form.transposedWeights, channels * form.columnsPerChannel(),
+                           form.inputChannels() / form.groups, window.y.size * window.x.size},
                    .epilogue{.output = form.outputType, .activation = form.tail.activation, .bounds = form.tail.bounds},
                    .groups = form.groups,
                    .window = window,
@@ -185,6 +209,8 @@ LayerSpec specify(const LayerForm& form, const ParameterWeights& parameters) {
         epilogue.scales[channel] *= form.tail.factors[channel];
         epilogue.shifts[channel] = epilogue.shifts[channel] * form.tail.factors[channel] + form.tail.shifts[channel];
     }
+    repeatEach(epilogue.scales, form.columnsPerChannel());
+    repeatEach(epilogue.shifts, form.columnsPerChannel());
     if (isByte(form.outputType)) quantizeOutput(form, parameters, epilogue);
     if (!form.isInteger() && std::ranges::any_of(epilogue.scales, [](float scale) { return scale != 1; }))
         spec.filter.factors = epilogue.scales;

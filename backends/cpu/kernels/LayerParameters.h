@@ -42,6 +42,9 @@ struct LayerForm {
     Extents weightShape;
     /// Set for a convolution.
     std::optional<WindowRule> window;
+    /// For a ConvTranspose whose windows tile the output: their size. It is a pointwise convolution with a column for
+    /// each channel and pixel of a window.
+    Area upsampling{1, 1};
     Index groups = 1;
     bool transposesInput = false;
     /// Whether the weights are stored as [inputs, channels].
@@ -51,8 +54,11 @@ struct LayerForm {
     Area likelySize;
     Index likelyBatch = 1;
     Tail tail;
+    /// A factor for each image and input channel, as squeeze-and-excite gives.
+    ValueId gate;
 
     Index channels() const { return weightShape[transposedWeights ? 1 : 0]; }
+    Index columnsPerChannel() const { return upsampling.rows * upsampling.columns; }
     /// Of all groups.
     Index inputChannels() const { return weightShape[transposedWeights ? 0 : 1] * groups; }
     bool isInteger() const { return inputType != DataType::Float32; }

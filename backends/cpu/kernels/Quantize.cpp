@@ -1,3 +1,5 @@
+#include "backends/cpu/kernels/Quantize.h"
+
 #include "backends/cpu/Blocks.h"
 #include "backends/cpu/compiler/Registry.h"
 #include "backends/cpu/compiler/Tails.h"
@@ -92,19 +94,24 @@ std::unique_ptr<Kernel> buildDequantizeAxis(Fusion& fusion) {
 }
 
 /// The operands, and then the result.
-using SumQuantizations = std::array<Quantization, 3>;
+using Quantizations = std::array<Quantization, 3>;
 
-void addBytes(Call& call, const View& left, const View& right, const SumQuantizations& as, simd::Bounds bounds) {
+void combineBytes(Call& call, Arithmetic operation, const View& left, const View& right, const Quantizations& as,
+                  simd::Bounds bounds) {
     const Dims shape = broadcastShape(left.shape, right.shape);
     const View y = call.allocateLike((left.size() >= right.size() ? left : right).broadcast(shape), as[2].type, shape);
     const View first = call.inOrder(left.broadcast(shape), y.order());
     const View second = call.inOrder(right.broadcast(shape), y.order());
     forEachBlock(call.workers(), {&y, &first, &second}, [&](const Block& block) {
         const auto& [out, a, b] = block.operands;
-        simd::addQuantized(block.area, {a.rows<std::byte>(), as[0]}, {b.rows<std::byte>(), as[1]},
-                           {out.rows<std::byte>(), as[2]}, bounds);
+        simd::combineQuantized(operation, block.area, {a.rows<std::byte>(), as[0]}, {b.rows<std::byte>(), as[1]},
+                               {out.rows<std::byte>(), as[2]}, bounds);
     });
     call.setOutput(y);
+}
+
+Arithmetic operationOf(const Node& node) {
+    return node.op.ends_with("Add") ? Arithmetic::Add : Arithmetic::Multiply;
 }
 
 std::optional<Quantization> operandOf(const Site& site, std::size_t slot) {
@@ -112,34 +119,70 @@ std::optional<Quantization> operandOf(const Site& site, std::size_t slot) {
     return source ? source->quantization() : std::nullopt;
 }
 
-bool supportsDequantizedSum(const Site& site) {
+bool supportsDequantizedPair(const Site& site) {
     return site->inputs.size() == 2 && operandOf(site, 0) && operandOf(site, 1);
 }
 
-std::unique_ptr<Kernel> buildDequantizedSum(Fusion& fusion) {
+std::unique_ptr<Kernel> buildDequantizedPair(Fusion& fusion) {
+    const Arithmetic operation = operationOf(fusion.node());
     const simd::Bounds bounds = absorbBounds(fusion);
     const std::optional<Quantization> result = fusion.absorbQuantization();
     if (!result)
         return makeKernel(
-            [=](Call& call) { call.setOutput(combine(call, Arithmetic::Add, call.input(0), call.input(1), bounds)); });
+            [=](Call& call) { call.setOutput(combine(call, operation, call.input(0), call.input(1), bounds)); });
     for (std::size_t slot = 0; slot < 2; ++slot)
         fusion.operation().inputs[slot] = (*fusion.source(slot, "DequantizeLinear"))->input(0);
-    const SumQuantizations as{*operandOf(fusion, 0), *operandOf(fusion, 1), *result};
-    return makeKernel([=](Call& call) { addBytes(call, call.input(0), call.input(1), as, bounds); }, "8-bit");
+    const Quantizations as{*operandOf(fusion, 0), *operandOf(fusion, 1), *result};
+    return makeKernel([=](Call& call) { combineBytes(call, operation, call.input(0), call.input(1), as, bounds); },
+                      "8-bit");
 }
 
-bool supportsLinearSum(const Site& site) {
+bool supportsLinearPair(const Site& site) {
     const auto isFloat = [&](std::size_t slot) { return site.element(slot) == DataType::Float32; };
     return isByte(site.element(0)) && site.element(3) == site.element(0) && isFloat(1) && isFloat(4) && isFloat(6);
 }
 
-void linearSum(Call& call) {
-    const DataType type = call.input(0).type;
-    addBytes(call, call.input(0), call.input(3),
-             {readQuantization(call, type, 1), readQuantization(call, type, 4), readQuantization(call, type, 6)}, {});
+std::unique_ptr<Kernel> buildLinearPair(Fusion& fusion) {
+    const auto run = [operation = operationOf(fusion.node())](Call& call) {
+        const auto at = [&](std::size_t slot) { return readQuantization(call, call.input(0).type, slot); };
+        combineBytes(call, operation, call.input(0), call.input(3), {at(1), at(4), at(6)}, {});
+    };
+    return makeKernel(run, "8-bit");
+}
+
+using ByteTable = std::array<std::byte, 256>;
+
+ByteTable tabulate(const Quantization& input, const simd::Activation& activation, const Quantization& output) {
+    ByteTable table;
+    std::array<float, 256> reals;
+    for (std::size_t value = 0; value < table.size(); ++value)
+        table[value] = static_cast<std::byte>(value);
+    simd::dequantize({1, 256}, {table.data()}, {reals.data()}, input);
+    simd::finish({1, 256}, {reals.data()}, {reals.data()}, {.activation = activation});
+    simd::quantize({1, 256}, {reals.data()}, {table.data()}, output);
+    return table;
 }
 
 } // namespace
+
+std::unique_ptr<Kernel> fuseQuantizedActivation(Fusion& fusion, const simd::Activation& activation) {
+    const std::optional<Quantization> input = operandOf(fusion, 0);
+    const std::optional<Quantization> output = input ? fusion.absorbQuantization() : std::nullopt;
+    if (!output) return nullptr;
+    fusion.operation().inputs = {(*fusion.source(0, "DequantizeLinear"))->input(0)};
+    const auto run = [type = output->type, table = tabulate(*input, activation, *output)](Call& call) {
+        const View x = withUnitStride(call, call.input(0));
+        const View y = call.allocateLike(x, type, x.shape);
+        forEachBlock(call.workers(), {&y, &x}, [&](const Block& block) {
+            for (Index row = 0; row < block.area.rows; ++row)
+                std::ranges::transform(std::span(block.operands[1].rows<std::uint8_t>()[row], block.area.columns),
+                                       block.operands[0].rows<std::byte>()[row],
+                                       [lookup = table.data()](std::uint8_t value) { return lookup[value]; });
+        });
+        call.setOutput(y);
+    };
+    return makeKernel(run, "8-bit table");
+}
 
 KernelRules quantizeKernels() {
     constexpr std::string_view attributes = "axis block_size saturate output_dtype";
@@ -147,11 +190,10 @@ KernelRules quantizeKernels() {
         {"QuantizeLinear", 10, attributes, supportsQuantize, buildQuantize},
         {"DequantizeLinear", 10, attributes, supportsDequantize, [](Fusion&) { return makeKernel(dequantize); }},
         {"DequantizeLinear", 10, attributes, supportsDequantizeAxis, buildDequantizeAxis},
-        {"Add", 10, "", supportsDequantizedSum, buildDequantizedSum},
-        {.op = "QLinearAdd",
-         .supports = supportsLinearSum,
-         .build = [](Fusion&) { return makeKernel(linearSum, "8-bit"); },
-         .domain = microsoftDomain},
+        {"Add", 10, "", supportsDequantizedPair, buildDequantizedPair},
+        {"Mul", 10, "", supportsDequantizedPair, buildDequantizedPair},
+        {.op = "QLinearAdd", .supports = supportsLinearPair, .build = buildLinearPair, .domain = microsoftDomain},
+        {.op = "QLinearMul", .supports = supportsLinearPair, .build = buildLinearPair, .domain = microsoftDomain},
     };
 }
 

@@ -96,18 +96,7 @@ std::unique_ptr<Kernel> buildSlice(Fusion& fusion) {
     fusion.passAttribute("starts", 1);
     fusion.passAttribute("ends", 2);
     fusion.passAttribute("axes", 3);
-    return viewKernel([](Call& call, const View& input) {
-        const Dims starts = call.integers(1);
-        const Dims ends = call.integers(2);
-        const Dims axes = resolveAxes(call.has(3) ? call.integers(3) : Dims::sequence(starts.size()), input.rank());
-        const Dims steps = call.has(4) ? call.integers(4) : Dims::filled(starts.size(), 1);
-        if (ends.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size())
-            throw Error(msg("Its starts, ends, axes and steps must be equally many."));
-        View x = input;
-        for (int index = 0; index < axes.size(); ++index)
-            x = sliceAxis(x, static_cast<int>(axes[index]), starts[index], ends[index], steps[index]);
-        return x;
-    });
+    return viewKernel([](Call& call, const View& x) { return slice(call, x, 1); });
 }
 
 std::unique_ptr<Kernel> buildSplit(Fusion& fusion) {
@@ -164,6 +153,19 @@ View reshape(Call& call, const View& view, const Dims& shape) {
         }
     }
     return *call.dense(view).reshaped(shape);
+}
+
+View slice(const Call& call, View view, std::size_t slot) {
+    const Dims starts = call.integers(slot);
+    const Dims ends = call.integers(slot + 1);
+    const Dims axes =
+        resolveAxes(call.has(slot + 2) ? call.integers(slot + 2) : Dims::sequence(starts.size()), view.rank());
+    const Dims steps = call.has(slot + 3) ? call.integers(slot + 3) : Dims::filled(starts.size(), 1);
+    if (ends.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size())
+        throw Error(msg("A slice's starts, ends, axes and steps must be equally many."));
+    for (int index = 0; index < axes.size(); ++index)
+        view = sliceAxis(view, static_cast<int>(axes[index]), starts[index], ends[index], steps[index]);
+    return view;
 }
 
 Dims resolveAxes(const Dims& axes, int rank) {

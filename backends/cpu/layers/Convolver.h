@@ -24,6 +24,8 @@ struct Filter {
     /// Writes `count` columns from `first` on as a panel, with its rows ordered by tap and then by input.
     /// Uses the scratch buffer `Term`.
     void readPanel(Index first, Index count, float* panel, Worker& worker) const;
+    /// Every panel, a row for each. No panel spans two groups.
+    View pack(Index groups, Engine& engine) const;
 };
 
 /// One run of a convolution.
@@ -33,6 +35,8 @@ struct Job {
     /// Has the output's shape, or no data.
     Image residual;
     Window window;
+    /// For a pointwise float layer: a factor for each image and input channel, or no data.
+    Image gate;
 };
 
 /// What turns a layer's sums into its output.
@@ -43,13 +47,16 @@ struct Epilogue {
     std::vector<float> scales;
     std::vector<float> shifts;
     simd::Activation activation;
-    /// For bytes, in steps from their zero.
     simd::Bounds bounds;
-    std::int32_t zero = 0;
+    /// Set if the output is bytes.
+    std::optional<simd::Quantization> quantization;
+    /// Set if only the bounds come between sums and bytes. Scales and shifts then give steps of the output.
+    std::optional<simd::Bounds> steps;
 
     /// Writes the rows of `sums` to consecutive pixels of the output.
     void store(Area area, Rows<const float> sums, const Job& job, Index pixel, Index channel) const;
-    void store(Area area, Rows<const std::int32_t> sums, const Job& job, Index pixel, Index channel) const;
+    /// Overwrites the sums.
+    void store(Area area, Rows<std::int32_t> sums, const Job& job, Index pixel, Index channel) const;
 };
 
 struct LayerSpec {
@@ -62,6 +69,8 @@ struct LayerSpec {
     /// The output's likely height and width, and batch. They guide choices, and other sizes work too.
     Area likelySize;
     Index likelyBatch = 1;
+    /// Whether the output is the largest of each 2 × 2 pixels. Only for Winograd.
+    bool pools = false;
 };
 
 class Convolver {
@@ -75,9 +84,14 @@ public:
 /// Chooses the fastest way from the layer's shape, and packs the weights.
 std::unique_ptr<Convolver> makeConvolver(LayerSpec spec, Engine& engine);
 
+bool isDepthwise(const LayerSpec& spec);
+/// 0 where the transforms, or reading the larger weights, would cost more than they save.
+int winogradTile(const LayerSpec& spec);
+
 /// Multiplies patches of the input by the weights. It takes every layer.
 std::unique_ptr<Convolver> makeDirect(LayerSpec spec, Engine& engine);
-std::unique_ptr<Convolver> makeDepthwise(LayerSpec spec, Engine& engine);
+/// With `expansion`, the job's input is that of a pointwise float layer before it, whose output is never stored.
+std::unique_ptr<Convolver> makeDepthwise(LayerSpec spec, Engine& engine, std::optional<LayerSpec> expansion = {});
 std::unique_ptr<Convolver> makeWinograd(LayerSpec spec, int tile, Engine& engine);
 
 /// Every integer up to this is a float.

@@ -55,6 +55,16 @@ void gatherPatches(const Job& job, Index first, Index count, Index firstChannel,
     }
 }
 
+void gatherGated(const Job& job, Index first, Index count, Rows<float> to) {
+    const Index perImage = job.input.height * job.input.width;
+    for (Index pixel = first; pixel < first + count;) {
+        const Area area{std::min(first + count - pixel, perImage - pixel % perImage), job.input.channels};
+        simd::combine(simd::Arithmetic::Multiply, area, {job.input.rows<const float>(pixel)},
+                      {{job.gate.rows<const float>(pixel / perImage).data, 0}}, to.from(pixel - first));
+        pixel += area.rows;
+    }
+}
+
 /// A block of the output: some pixels, and some channels of one group.
 struct Tile {
     Area area;
@@ -101,13 +111,7 @@ public:
     FloatDirect(LayerSpec spec, Engine& engine)
         : m_tiling(spec), m_inputs(spec.filter.inputs), m_depth(spec.filter.depth()),
           m_panelsPerGroup(ceilDiv(m_tiling.columns(), panelWidth)), m_epilogue(std::move(spec.epilogue)),
-          m_panels(engine.allocate(DataType::Float32, {spec.groups * m_panelsPerGroup, panelSize(m_depth)}, {0, 1})) {
-        engine.workers.forEach(m_panels.shape[0], [&](Index index, Worker& worker) {
-            const Tile tile{.group = index / m_panelsPerGroup, .column = index % m_panelsPerGroup * panelWidth};
-            spec.filter.readPanel(m_tiling.channelOf(tile), std::min(panelWidth, m_tiling.columns() - tile.column),
-                                  panelsOf(tile), worker);
-        });
-    }
+          m_panels(spec.filter.pack(spec.groups, engine)) {}
 
     std::string name() const override { return "oneDNN matmul f32"; }
 
@@ -119,14 +123,16 @@ public:
             evenBlock(m_tiling.columns(), std::min({tileFloats / rows, share, widestTile}), panelWidth);
         m_tiling.forEach(job, engine.workers, {rows, columns}, [&](const Tile& tile, Worker& worker, bool isNew) {
             Rows<const float> left = job.input.rows<const float>(tile.pixel, tile.group * m_inputs);
-            if (!job.window.isPoint()) {
+            if (!job.window.isPoint() || job.gate.data != nullptr) {
                 auto* patches = worker.scratch<float>(Scratch::Input, rows * m_depth);
-                if (isNew)
+                if (isNew && job.gate.data != nullptr)
+                    gatherGated(job, tile.pixel, tile.area.rows, {patches, m_depth});
+                else if (isNew)
                     gatherPatches(job, tile.pixel, tile.area.rows, tile.group * m_inputs, m_inputs, 0,
                                   reinterpret_cast<std::byte*>(patches));
                 left = {patches, m_depth};
             }
-            const Rows<float> sums{worker.scratch<float>(Scratch::Sums, rows * columns), tile.area.columns};
+            const Rows<float> sums = job.output.rows<float>(tile.pixel, m_tiling.channelOf(tile));
             worker.multiplier().multiply({tile.area.rows, m_depth, tile.area.columns}, left, panelsOf(tile), sums);
             m_epilogue.store(tile.area, sums, job, tile.pixel, m_tiling.channelOf(tile));
         });
@@ -247,8 +253,7 @@ public:
             auto* sums = worker.scratch<std::int32_t>(Scratch::Sums, block.rows * block.columns);
             m_blocks[tile.group * m_blocksPerGroup + tile.column / m_blockColumns].multiply(tile.area.rows, left, sums,
                                                                                             worker);
-            m_epilogue.store(tile.area, Rows<const std::int32_t>{sums, tile.area.columns}, job, tile.pixel,
-                             m_tiling.channelOf(tile));
+            m_epilogue.store(tile.area, {sums, tile.area.columns}, job, tile.pixel, m_tiling.channelOf(tile));
         });
     }
 

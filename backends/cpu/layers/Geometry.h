@@ -67,6 +67,7 @@ public:
 
     /// Without the padding that depends on the input's size.
     const Window& window() const { return m_window; }
+    bool isPoint() const { return m_window.isPoint(); }
     /// Gives the window for an input of that shape, and changes the shape's spatial sizes to the output's.
     Window apply(Dims& shape) const;
 

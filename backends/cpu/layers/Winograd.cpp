@@ -1,6 +1,7 @@
 #include "backends/cpu/simd/Winograd.h"
 
 #include "backends/cpu/layers/Convolver.h"
+#include "backends/cpu/simd/Windows.h"
 
 namespace netsmith::cpu {
 namespace {
@@ -9,6 +10,20 @@ namespace {
 constexpr Index chunkWidth = 2 * panelWidth;
 /// Keeps the matrices of a patch's positions from sharing cache sets.
 constexpr Index skew = 16;
+
+/// Writes a row of pixels, each the largest of 2 × 2 in an image of that width.
+void poolPairs(Area area, Rows<const float> in, Index width, Rows<float> out) {
+    simd::maxPool({.input = reinterpret_cast<const std::byte*>(in.data),
+                   .taps = {2, 2},
+                   .rowStep = width * in.stride,
+                   .columnStep = in.stride,
+                   .pixelStep = 2 * in.stride,
+                   .output = reinterpret_cast<std::byte*>(out.data),
+                   .outputStep = out.stride,
+                   .pixels = area.rows,
+                   .channels = area.columns},
+                  DataType::Float32);
+}
 
 /// Winograd's F(tile × tile, 3 × 3): transforms blocks of patches, multiplies at each position of the patch, and
 /// transforms back.
@@ -34,7 +49,7 @@ public:
     std::string name() const override { return m_tile == 4 ? "Winograd 4×4 f32" : "Winograd 2×2 f32"; }
 
     void run(const Job& job, Engine& engine) override {
-        const Index tiles = job.output.batch * ceilDiv(job.output.height, m_tile) * ceilDiv(job.output.width, m_tile);
+        const Index tiles = job.output.batch * gridOf(job).rows * gridOf(job).columns;
         const Index chunks = ceilDiv(m_spec.filter.channels, chunkWidth);
         const Index block = blockFor(tiles, chunks, engine.workers.count());
         std::atomic<bool> finite = true;
@@ -53,19 +68,37 @@ public:
                 if (!writeTile(job, cornerOf(job, first + tile), chunk, sums.from(0, tile * chunkWidth)))
                     finite = false;
         });
-        if (finite) return;
-        // The transforms spread one NaN or infinity over a whole tile, and overflow sooner than the plain sums do.
-        if (!m_direct) m_direct = makeDirect(m_spec, engine);
-        m_direct->run(job, engine);
+        if (!finite) runDirectly(job, engine);
     }
 
 private:
+    /// The place of a tile in the grid of tiles.
     struct Corner {
         Index image;
         Index y;
         Index x;
     };
 
+    /// The transforms spread one NaN or infinity over a whole tile, and overflow sooner than the plain sums do.
+    void runDirectly(Job job, Engine& engine) {
+        if (!m_direct) m_direct = makeDirect(m_spec, engine);
+        if (!m_spec.pools) return m_direct->run(job, engine);
+        const Image pooled = job.output;
+        const View whole =
+            engine.allocate(DataType::Float32, {pooled.batch, pooled.channels, 2 * pooled.height, 2 * pooled.width},
+                            channelsLastOrder(4));
+        job.output = Image(whole);
+        m_direct->run(job, engine);
+        for (Index row = 0; row < pooled.batch * pooled.height; ++row)
+            poolPairs({pooled.width, pooled.channels}, job.output.rows<float>(2 * row * job.output.width),
+                      job.output.width, pooled.rows<float>(row * pooled.width));
+    }
+
+    /// The side of a tile in the output.
+    Index side() const { return m_spec.pools ? m_tile / 2 : m_tile; }
+    Area gridOf(const Job& job) const {
+        return {ceilDiv(job.output.height, side()), ceilDiv(job.output.width, side())};
+    }
     Index widthOf(Index chunk) const { return std::min(chunkWidth, m_spec.filter.channels - chunk); }
     /// The weights of a chunk lie by position, and then by panel.
     float* weightsOf(Index chunk) const { return m_weights.as<float>() + chunk / panelWidth * m_weights.strides[0]; }
@@ -84,16 +117,15 @@ private:
     }
 
     Corner cornerOf(const Job& job, Index tile) const {
-        const Index across = ceilDiv(job.output.width, m_tile);
-        const Index down = ceilDiv(job.output.height, m_tile);
-        return {tile / across / down, tile / across % down * m_tile, tile % across * m_tile};
+        const auto [down, across] = gridOf(job);
+        return {tile / across / down, tile / across % down, tile % across};
     }
 
     void readPatch(const Job& job, Corner corner, Rows<float> out) const {
         std::array<const float*, 36> pixels;
         auto* next = pixels.begin();
-        const Index top = job.window.y.start(corner.y);
-        const Index left = job.window.x.start(corner.x);
+        const Index top = job.window.y.start(corner.y * m_tile);
+        const Index left = job.window.x.start(corner.x * m_tile);
         for (Index y = top; y < top + m_tile + 2; ++y) {
             for (Index x = left; x < left + m_tile + 2; ++x) {
                 const bool inside = y >= 0 && y < job.input.height && x >= 0 && x < job.input.width;
@@ -107,10 +139,18 @@ private:
         alignas(64) std::array<float, 16 * chunkWidth> buffer;
         const Rows<float> pixels{buffer.data(), chunkWidth};
         const bool finite = simd::transformOutput(m_tile, widthOf(chunk), sums, pixels);
-        const Area area{std::min<Index>(m_tile, job.output.width - corner.x), widthOf(chunk)};
-        for (Index row = 0; row < std::min<Index>(m_tile, job.output.height - corner.y); ++row)
-            m_spec.epilogue.store(area, pixels.from(row * m_tile), job,
-                                  job.output.pixel(corner.image, corner.y + row, corner.x), chunk);
+        const Epilogue& epilogue = m_spec.epilogue;
+        if (m_spec.pools)
+            simd::finish({m_tile * m_tile, widthOf(chunk)}, pixels, pixels,
+                         {&epilogue.shifts[chunk], epilogue.activation, {}, epilogue.bounds});
+        const Area area{std::min(side(), job.output.width - corner.x * side()), widthOf(chunk)};
+        for (Index row = 0; row < std::min(side(), job.output.height - corner.y * side()); ++row) {
+            const Index pixel = job.output.pixel(corner.image, corner.y * side() + row, corner.x * side());
+            if (m_spec.pools)
+                poolPairs(area, pixels.from(2 * row * m_tile), m_tile, job.output.rows<float>(pixel, chunk));
+            else
+                epilogue.store(area, pixels.from(row * m_tile), job, pixel, chunk);
+        }
         return finite;
     }
 

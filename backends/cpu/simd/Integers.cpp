@@ -118,8 +118,8 @@ void accumulateTerms(Index count, const std::int32_t* terms, std::int32_t factor
     });
 }
 
-void addQuantizedRows(Area area, const QuantizedRows& left, const QuantizedRows& right, const QuantizedRows& out,
-                      Bounds bounds) {
+void combineQuantizedRows(Arithmetic operation, Area area, const QuantizedRows& left, const QuantizedRows& right,
+                          const QuantizedRows& out, Bounds bounds) {
     const Reader<std::uint8_t> readLeft(left.quantization);
     const Reader<std::uint8_t> readRight(right.quantization);
     const Quantization result = out.quantization;
@@ -129,8 +129,10 @@ void addQuantizedRows(Area area, const QuantizedRows& left, const QuantizedRows&
         const std::byte* second = right.rows[row];
         std::byte* to = out.rows[row];
         forVectors(area.columns, [&](Index at, auto access) NETSMITH_INLINE {
-            const Floats sum = hn::Add(readLeft.load(first, at, access), readRight.load(second, at, access));
-            storeNarrow<std::uint8_t>(rounded(hn::Div(sum, splat(result.scale)), steps, result.zero), to, at, access);
+            const Floats a = readLeft.load(first, at, access);
+            const Floats b = readRight.load(second, at, access);
+            const Floats real = operation == Arithmetic::Add ? hn::Add(a, b) : hn::Mul(a, b);
+            storeNarrow<std::uint8_t>(rounded(hn::Div(real, splat(result.scale)), steps, result.zero), to, at, access);
         });
     }
 }
@@ -147,7 +149,7 @@ HWY_EXPORT(dequantizeRows);
 HWY_EXPORT(rescaleRows);
 HWY_EXPORT(requantizeRows);
 HWY_EXPORT(accumulateTerms);
-HWY_EXPORT(addQuantizedRows);
+HWY_EXPORT(combineQuantizedRows);
 
 Bounds Quantization::steps(Bounds bounds) const {
     const int count = 1 << bitsOf(type);
@@ -179,9 +181,9 @@ void accumulate(Index count, const std::int32_t* terms, std::int32_t factor, std
     HWY_DYNAMIC_DISPATCH(accumulateTerms)(count, terms, factor, sums);
 }
 
-void addQuantized(Area area, const QuantizedRows& left, const QuantizedRows& right, const QuantizedRows& out,
-                  Bounds bounds) {
-    HWY_DYNAMIC_DISPATCH(addQuantizedRows)(area, left, right, out, bounds);
+void combineQuantized(Arithmetic operation, Area area, const QuantizedRows& left, const QuantizedRows& right,
+                      const QuantizedRows& out, Bounds bounds) {
+    HWY_DYNAMIC_DISPATCH(combineQuantizedRows)(operation, area, left, right, out, bounds);
 }
 
 } // namespace netsmith::cpu::simd

@@ -42,8 +42,8 @@ struct QuantizedRows {
     Quantization quantization;
 };
 
-/// Gives exactly what dequantizing both, adding, bounding and quantizing gives. For bytes only.
-void addQuantized(Area area, const QuantizedRows& left, const QuantizedRows& right, const QuantizedRows& out,
-                  Bounds bounds);
+/// Gives exactly what dequantizing both, adding or multiplying, bounding and quantizing gives. For bytes only.
+void combineQuantized(Arithmetic operation, Area area, const QuantizedRows& left, const QuantizedRows& right,
+                      const QuantizedRows& out, Bounds bounds);
 
 } // namespace netsmith::cpu::simd
