@@ -174,11 +174,6 @@ private:
         std::vector<ValueId> values;
         for (const Boundary& pair : m_pairs)
             values.push_back(pair.before);
-        if (!m_options.changedGraphs.empty()) {
-            Editor editor(m_before);
-            values.push_back(traceBranches(editor, m_options.changedGraphs));
-            editor.commit();
-        }
         m_expected.emplace(m_before, std::move(values), m_context);
     }
 
@@ -196,7 +191,8 @@ private:
         m_context.progress.check();
         const std::vector<Datum> expected = m_expected->run(feeds);
         ++m_runs;
-        witness(expected);
+        for (std::size_t i = 0; i < m_pairs.size(); ++i)
+            m_witnesses[i].see(expected[i], m_tolerance);
         try {
             m_mismatch = firstDifference(runAfter(feeds), expected);
         } catch (const Error& error) {
@@ -210,16 +206,17 @@ private:
             std::vector<ValueId> values;
             for (const Boundary& pair : m_pairs)
                 values.push_back(pair.after);
+            if (!m_options.changedGraphs.empty()) {
+                Editor editor(m_after);
+                values.push_back(traceBranches(editor, m_options.changedGraphs));
+                editor.commit();
+            }
             m_actual.emplace(m_after, std::move(values), m_context);
         }
-        return m_actual->run(feeds);
-    }
-
-    void witness(const std::vector<Datum>& expected) {
-        for (std::size_t i = 0; i < m_pairs.size(); ++i)
-            m_witnesses[i].see(expected[i], m_tolerance);
+        std::vector<Datum> actual = m_actual->run(feeds);
         for (std::size_t i = 0; i < m_branchCounts.size(); ++i)
-            m_branchCounts[i] += expected.back().tensor().values<float>()[i];
+            m_branchCounts[i] += actual.back().tensor().values<float>()[i];
+        return actual;
     }
 
     std::optional<Message> firstDifference(const std::vector<Datum>& actual, const std::vector<Datum>& expected) const {
@@ -234,9 +231,8 @@ private:
         for (std::size_t i = 0; i < m_branchCounts.size(); ++i) {
             if (m_branchCounts[i] > 0) continue;
             const GraphId graph = m_options.changedGraphs[i];
-            const NodeId owner = m_before.owner(graph);
             return msg("no input took the branch '%1' of '%2', which has changed. All that ran agrees.",
-                       m_before[graph].name, owner ? m_before.displayName(owner) : m_before[graph].name);
+                       m_after[graph].name, m_after.displayName(m_after.owner(graph)));
         }
         // Where the changes' own boundaries are compared, empty outputs further on hide nothing.
         const std::size_t decisive = m_options.boundaries.empty() ? m_pairs.size() : m_options.boundaries.size();
@@ -260,8 +256,8 @@ private:
         return msg("Verified on %1: %2 agree within %3 of their largest value.", inputs, values, m_tolerance.relative);
     }
 
-    Model m_before;
-    const Model& m_after;
+    const Model& m_before;
+    Model m_after;
     const VerifyOptions& m_options;
     const Context& m_context;
     Tolerance m_tolerance;
@@ -305,19 +301,18 @@ Verdict verify(const Model& before, const Model& after, const VerifyOptions& opt
     return Comparison(before, after, options, context).run();
 }
 
-std::vector<GraphId> changedSubgraphs(const Model& before, const Patch& patch) {
+std::vector<GraphId> changedSubgraphs(const Model& after, const Patch& patch) {
     std::set<GraphId> graphs;
-    for (const Change<Node>& change : patch.nodes) {
-        const GraphId graph = (change.after ? change.after : change.before)->graph;
-        if (change.after && before.contains(graph) && before.owner(graph)) graphs.insert(graph);
-    }
+    for (const Change<Node>& change : patch.nodes)
+        if (change.after && after.contains(change.after->graph) && after.owner(change.after->graph))
+            graphs.insert(change.after->graph);
     return {graphs.begin(), graphs.end()};
 }
 
 Note verifyStep(const Model& before, const StepContext& context) {
     if (!context.verify) return Verdict::skipped().note();
     const VerifyOptions options{.samples = samplesFor(before, context),
-                                .changedGraphs = changedSubgraphs(before, context.editor.patch())};
+                                .changedGraphs = changedSubgraphs(context.model(), context.editor.patch())};
     return verify(before, context.model(), options, context).note();
 }
 

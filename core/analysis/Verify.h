@@ -45,15 +45,15 @@ struct VerifyOptions {
     std::optional<Tolerance> tolerance;
     /// Inner values to compare besides the outputs, since a threshold further on can hide any error.
     std::vector<Boundary> boundaries;
-    /// Subgraphs of the model before that have changed. Unless the inputs reach them all, nothing is verified.
+    /// Subgraphs of the model after that have changed. Unless the inputs reach them all, nothing is verified.
     std::vector<GraphId> changedGraphs;
 };
 
 /// Compares the outputs by position. Inputs go by name, and are cast where their type has changed.
 Verdict verify(const Model& before, const Model& after, const VerifyOptions& options, const Context& context);
 
-/// The subgraphs of `before` in which the patch adds or changes a node.
-std::vector<GraphId> changedSubgraphs(const Model& before, const Patch& patch);
+/// The subgraphs in which the patch, which led to `after`, added or changed a node.
+std::vector<GraphId> changedSubgraphs(const Model& after, const Patch& patch);
 
 /// For a step that should keep the outputs: compares the edited model with `before`, on the project's samples if it has
 /// any. Throws on a mismatch. Where the step is not to be verified, the note says that.

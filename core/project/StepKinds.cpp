@@ -3,14 +3,17 @@
 #include "core/project/edits/ModelEdits.h"
 #include "core/project/edits/NodeEdits.h"
 #include "core/project/edits/TensorEdits.h"
+#include "core/rewrite/Conversions.h"
+#include "core/rewrite/Simplify.h"
 
 namespace netsmith {
 
 const std::vector<Step>& stepKinds() {
     static const std::vector<Step> kinds = {
-        AddNode(),      InsertNode(),  DeleteNodes(),   BypassNode(),    Rewire(),
-        SetAttribute(), RenameNode(),  RenameTensors(), ReplaceWeight(), ChangeOutputs(),
-        Cut(),          ChangeInput(), SetMetadata(),   Chain(),         Attach(),
+        AddNode(),      InsertNode(),      DeleteNodes(),   BypassNode(),    Rewire(),
+        SetAttribute(), RenameNode(),      RenameTensors(), ReplaceWeight(), ChangeOutputs(),
+        Cut(),          ChangeInput(),     SetMetadata(),   Chain(),         Simplify(),
+        ChangeOpset(),  ChangePrecision(), ChangeBatch(),   ChangeLayout(),  Attach(),
     };
     return kinds;
 }

@@ -23,7 +23,10 @@ std::int64_t axesInputOpset(std::string_view op) {
 
 Builder::Builder(Editor& editor, std::span<const NodeId> sources)
     : Builder(editor, editor.model()[sources.front()].graph, editor.model().displayName(sources.front())) {
+    // Merging a chain link by link would otherwise copy all earlier origins each time.
+    constexpr std::size_t mostOrigins = 32;
     m_origins = model().originsOf(sources);
+    if (m_origins.size() > mostOrigins) m_origins.resize(mostOrigins);
 }
 
 Builder::Builder(Editor& editor, GraphId graph, std::string stem)
@@ -57,6 +60,8 @@ void Builder::replace(NodeId id, Node node) {
     node.metadata = old.metadata;
     node.extra = old.extra;
     node.origins = m_origins.size() > 1 || node.op != old.op ? m_origins : old.origins;
+    // The node's own source stays the first.
+    std::ranges::stable_partition(node.origins, [&](const Origin& origin) { return origin.node == id; });
     m_editor.replace(id, std::move(node));
 }
 

@@ -12,6 +12,14 @@ bool isReal(DataType type) {
     return isFloat(type) || isInteger(type) || type == DataType::Bool;
 }
 
+void appendInOrder(const Model& model, GraphId graph, std::vector<NodeId>& order) {
+    for (const NodeId id : model.nodes(graph)) {
+        order.push_back(id);
+        for (const GraphId subgraph : model[id].subgraphs())
+            appendInOrder(model, subgraph, order);
+    }
+}
+
 } // namespace
 
 std::optional<Integers> constantIntegers(const Model& model, ValueId value) {
@@ -89,6 +97,24 @@ std::optional<Integers> fromFront(std::optional<Integers> axes, std::optional<in
     return axes;
 }
 
+std::optional<Integers> permutationOf(const Node& transpose, std::optional<int> rank) {
+    if (const auto* given = transpose.find<Integers>("perm")) {
+        const bool fits = std::ranges::is_permutation(*given, sequence(0, rank.value_or(std::ssize(*given))));
+        return fits ? std::optional(*given) : std::nullopt;
+    }
+    if (!rank) return std::nullopt;
+    Integers reversed = sequence(0, *rank);
+    std::ranges::reverse(reversed);
+    return reversed;
+}
+
+Integers inverseOf(const Integers& permutation) {
+    Integers inverse(permutation.size());
+    for (std::size_t axis = 0; axis < permutation.size(); ++axis)
+        inverse[permutation[axis]] = static_cast<std::int64_t>(axis);
+    return inverse;
+}
+
 Integers sequence(std::int64_t first, std::int64_t end) {
     Integers values(std::max<std::int64_t>(end - first, 0));
     std::ranges::iota(values, first);
@@ -99,12 +125,93 @@ bool allEqual(const Integers& values, std::int64_t value) {
     return std::ranges::all_of(values, [&](std::int64_t other) { return other == value; });
 }
 
+std::vector<NodeId> nodesInOrder(const Model& model) {
+    std::vector<NodeId> nodes;
+    appendInOrder(model, mainGraph, nodes);
+    return nodes;
+}
+
 bool isOneOf(const Node& node, std::initializer_list<std::string_view> standardOps) {
     return node.isStandard() && std::ranges::contains(standardOps, node.op);
 }
 
 bool isReduction(const Node& node) {
     return node.isStandard() && node.op.starts_with("Reduce");
+}
+
+bool isElementwise(const Node& node) {
+    return isOneOf(node, {"Abs",
+                          "Acos",
+                          "Acosh",
+                          "Add",
+                          "And",
+                          "Asin",
+                          "Asinh",
+                          "Atan",
+                          "Atanh",
+                          "Cast",
+                          "Ceil",
+                          "Celu",
+                          "Clip",
+                          "Cos",
+                          "Cosh",
+                          "Div",
+                          "Elu",
+                          "Equal",
+                          "Erf",
+                          "Exp",
+                          "Floor",
+                          "Gelu",
+                          "Greater",
+                          "GreaterOrEqual",
+                          "HardSigmoid",
+                          "HardSwish",
+                          "Identity",
+                          "IsInf",
+                          "IsNaN",
+                          "LeakyRelu",
+                          "Less",
+                          "LessOrEqual",
+                          "Log",
+                          "Max",
+                          "Mean",
+                          "Min",
+                          "Mish",
+                          "Mod",
+                          "Mul",
+                          "Neg",
+                          "Not",
+                          "Or",
+                          "Pow",
+                          "PRelu",
+                          "Reciprocal",
+                          "Relu",
+                          "Round",
+                          "Selu",
+                          "Sigmoid",
+                          "Sign",
+                          "Sin",
+                          "Sinh",
+                          "Softplus",
+                          "Softsign",
+                          "Sqrt",
+                          "Sub",
+                          "Sum",
+                          "Swish",
+                          "Tan",
+                          "Tanh",
+                          "ThresholdedRelu",
+                          "Where",
+                          "Xor"});
+}
+
+bool isPure(const Model& model, const Node& node) {
+    return node.isStandard() && findOperator(model, node) != nullptr && node.subgraphs().empty() &&
+           !node.op.starts_with("Random") && !isOneOf(node, {"Bernoulli", "Multinomial", "Dropout"});
+}
+
+bool sameShape(const Type& one, const Type& other) {
+    return one.shape && other.shape && std::ranges::equal(*one.shape, *other.shape, &Dim::provablyEquals);
 }
 
 bool hasOperator(std::string_view op, std::int64_t opset, DataType type) {

@@ -55,12 +55,8 @@ void listUpsampleScales(Conversion& c) {
 }
 
 void requireEqualShapes(Conversion& c) {
-    const auto& first = c.type(c.node.input(0)).shape;
-    const bool equal = std::ranges::all_of(c.node.inputs, [&](ValueId input) {
-        const auto& shape = c.type(input).shape;
-        return first && shape && std::ranges::equal(*first, *shape, &Dim::provablyEquals);
-    });
-    if (equal) return;
+    const Type& first = c.type(c.node.input(0));
+    if (std::ranges::all_of(c.node.inputs, [&](ValueId input) { return sameShape(first, c.type(input)); })) return;
     if (c.node.op != "Sum" || c.node.inputs.size() != 2) c.refuse(msg("its inputs must have one shape there"));
     c.node.op = "Add";
 }
