@@ -17,9 +17,7 @@ constexpr int maxRecentFiles = 10;
 } // namespace
 
 FileActions::FileActions(Document& document, QWidget* window)
-    : QObject(window), m_document(document), m_window(window) {
-    connect(&document, &Document::opened, this, &FileActions::rememberOpenFile);
-}
+    : QObject(window), m_document(document), m_window(window) {}
 
 void FileActions::chooseAndOpen() {
     askFileToOpen(m_window, tr("Open a Model or a Project"),
@@ -69,7 +67,6 @@ void FileActions::writeProject(const std::filesystem::path& file, const std::fun
         emit m_document.jobs().failed(tr("Save %1").arg(name), toQString(error.message()), {});
         return;
     }
-    rememberOpenFile();
     emit m_document.reported(tr("Saved %1").arg(name), {});
     if (then) then();
 }
@@ -133,7 +130,7 @@ QStringList FileActions::recentFiles() {
     return QSettings().value(recentKey).toStringList();
 }
 
-void FileActions::rememberOpenFile() {
+void FileActions::rememberOpenFile() const {
     const std::filesystem::path& project = m_document.projectFile();
     const QString file = toQString(project.empty() ? m_document.history().settings().model : project);
     QStringList files = recentFiles();

@@ -33,6 +33,7 @@ public:
 
     /// Newest first.
     static QStringList recentFiles();
+    void rememberOpenFile() const;
     void fillRecentMenu(QMenu* menu);
 
 private:
@@ -40,7 +41,6 @@ private:
     void writeModel(const std::filesystem::path& file, bool verify);
     /// The source model's path with another ending.
     std::filesystem::path besideSource(std::string_view ending) const;
-    void rememberOpenFile();
 
     Document& m_document;
     QWidget* m_window;

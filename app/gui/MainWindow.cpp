@@ -93,11 +93,12 @@ void MainWindow::showTitle() {
 
 void MainWindow::resumeSession() {
     const QSettings settings;
-    restoreGeometry(settings.value(geometryKey).toByteArray());
+    if (!restoreGeometry(settings.value(geometryKey).toByteArray())) setWindowState(Qt::WindowMaximized);
     m_workspace->restoreState(settings.value(docksKey).toByteArray());
     for (QAction* option : lastingOptions(m_workspace->graphView()))
         if (settings.value(optionKey(*option), option->isChecked()).toBool() != option->isChecked()) option->trigger();
     m_keepsSession = true;
+    connect(&m_document, &Document::projectChanged, m_files, &FileActions::rememberOpenFile);
     auto* recovery = new CrashRecovery(m_document, this);
     QTimer::singleShot(0, recovery, [recovery] { recovery->offer(); });
 }

@@ -16,7 +16,8 @@ public:
     /// The document must outlive the window.
     explicit MainWindow(Document& document);
 
-    /// Restores the last layout and remembers this one; keeps unsaved work safe, and offers what a crash left.
+    /// Restores the last layout and remembers this one and the recent files; keeps unsaved work safe, and offers what a
+    /// crash left.
     void resumeSession();
 
     Workspace& workspace() const { return *m_workspace; }

@@ -38,6 +38,7 @@ Workspace::Workspace(Document& document, QWidget* parent)
     setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
     createCentre();
     createDocks();
+    resize(1366, 680);
     resetLayout();
 
     connect(&document, &Document::opened, this, [this] { open(Page::Graph)->setFocus(); });

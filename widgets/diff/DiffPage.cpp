@@ -155,6 +155,7 @@ void DiffPage::setUp(Side& side, const char* name) {
     side.view = new GraphView;
     side.view->setObjectName(QString(name) + "Graph");
     side.view->setEditable(false);
+    side.view->findChild<QAction*>("showMinimap")->setChecked(false);
     for (QAction* action : side.view->viewActions())
         action->setShortcutContext(Qt::WidgetWithChildrenShortcut);
     // A folded pair could hide the very change that is looked for.

@@ -6,9 +6,12 @@
 #include "widgets/theme/Theme.h"
 
 #include <QBoxLayout>
+#include <QHeaderView>
 #include <QKeyEvent>
 #include <QLabel>
 #include <QLineEdit>
+#include <QPainter>
+#include <QStyledItemDelegate>
 
 namespace netsmith {
 namespace {
@@ -20,18 +23,36 @@ Cell cellOf(const Snapshot& snapshot, const SearchIndex::Item& item, int column)
     if (column == 0)
         return {toQString(item.node ? model.displayName(item.node) : model[item.value].name),
                 themedIcon(kindIcons[static_cast<std::size_t>(item.kind)], &ThemeColours::muted)};
-    if (item.node) return {.text = toQString(model[item.node].op), .muted = true};
-    const Type& type = (*snapshot.shapes)[item.value];
-    return {.text = type.shape ? toQString(toText(*type.shape)) : QString(),
-            .toolTip = toQString(toText(type)),
-            .muted = true};
+    return {toQString(item.node ? model[item.node].op : toText((*snapshot.shapes)[item.value]))};
 }
+
+/// Draws the second column below the first, since names need the whole width of a narrow dock.
+class TwoLines final : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        const ThemeColours& colours = Theme::colours();
+        if (option.state.testFlag(QStyle::State_Selected)) painter->fillRect(option.rect, colours.selection);
+        index.data(Qt::DecorationRole)
+            .value<QIcon>()
+            .paint(painter, QRect(option.rect.topLeft() + QPoint(8, 4), QSize(16, 16)));
+        const QRect room = option.rect.adjusted(30, 4, -4, -4);
+        const auto draw = [&](const QModelIndex& cell, Qt::Alignment place, const QColor& colour) {
+            painter->setPen(colour);
+            painter->drawText(room, static_cast<int>(place) | Qt::TextSingleLine,
+                              option.fontMetrics.elidedText(cell.data().toString(), Qt::ElideMiddle, room.width()));
+        };
+        draw(index, Qt::AlignTop, colours.text);
+        draw(index.siblingAtColumn(1), Qt::AlignBottom, colours.muted);
+    }
+};
 
 } // namespace
 
 FindPanel::FindPanel(Document& document, QWidget* parent)
-    : DocumentPanel(document, parent), m_query(new QLineEdit), m_count(hintLabel()),
-      m_table(new ListTable({{}, {.width = 9, .numeric = true}})), m_runner(document.jobs()) {
+    : DocumentPanel(document, parent), m_query(new QLineEdit), m_count(hintLabel()), m_table(new ListTable({{}, {}})),
+      m_runner(document.jobs()) {
     m_query->setObjectName("findQuery");
     m_query->setAccessibleName(tr("Find"));
     m_query->setPlaceholderText(tr("Name, type, shape, attribute"));
@@ -42,7 +63,9 @@ FindPanel::FindPanel(Document& document, QWidget* parent)
     setFocusProxy(m_query);
     m_table->setObjectName("findResults");
     m_table->setAccessibleName(tr("Results"));
-    m_table->setTextElideMode(Qt::ElideMiddle);
+    m_table->hideColumn(1);
+    m_table->setItemDelegate(new TwoLines(m_table));
+    m_table->verticalHeader()->setDefaultSectionSize(2 * fontMetrics().height() + 9);
 
     auto* filters = new QHBoxLayout;
     filters->setSpacing(2);

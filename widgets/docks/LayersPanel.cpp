@@ -113,7 +113,7 @@ LayersPanel::LayersPanel(Document& document, QWidget* parent)
 }
 
 void LayersPanel::createTable(const std::vector<NodeFigure>& figures) {
-    std::vector<ListTable::Column> columns{{"#", 6, true}, {tr("Name")}, {tr("Operator"), 13}, {tr("Output"), 15}};
+    std::vector<ListTable::Column> columns{{"#", 6}, {tr("Name")}, {tr("Operator"), 13}, {tr("Output"), 15}};
     for (const CostFigure& figure : costFigures())
         columns.push_back({figure.title, 11, true});
     m_figureTitles.clear();

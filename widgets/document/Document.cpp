@@ -79,7 +79,11 @@ void Document::replay(const QString& name, std::function<Project()> read, const 
         [read = std::move(read), &backends = m_backends](Progress& progress) {
             return replayProject(read(), {backends, progress});
         },
-        [this, title, file, modified](Replayed replayed) {
+        [this, title, file, modified, revision = m_revision](Replayed replayed) {
+            if (revision != m_revision && this->modified()) {
+                emit m_jobs.failed(title, tr("The open model was edited meanwhile, and has been kept."), {});
+                return;
+            }
             const bool wouldLoseSteps = replayed.failure && modified && this->modified();
             if (!wouldLoseSteps) reset(std::move(replayed.history), replayed.failure ? std::filesystem::path() : file);
             if (modified && !wouldLoseSteps) {

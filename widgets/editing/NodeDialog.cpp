@@ -50,8 +50,9 @@ NodeDialog::NodeDialog(Document& document, const Place& place, QWidget* parent)
     form().addRow(tr("&Name"), m_name);
     if (place.insert) form().addRow(tr("After"), plainLabel(toQString((*m_snapshot.model)[place.source].name)));
     form().addRow(m_details);
-    body().addWidget(m_doc, 1);
-    resize(920, 500);
+    body().setStretch(0, 5);
+    body().addWidget(m_doc, 3);
+    resize(1000, 540);
     m_operator->setFocus();
     connect(m_operator, &QLineEdit::textChanged, this, &NodeDialog::showOperator);
     setStep([this] { return makeStep(); });

@@ -63,6 +63,14 @@ void InspectorForm::addList(std::size_t count, const std::function<void(std::siz
     if (count > maxListed) addWide(hintLabel(tr("and %L1 more").arg(count - maxListed)));
 }
 
+void InspectorForm::addCallNote(GraphId graph) {
+    while (const NodeId owner = model().owner(graph))
+        graph = model()[owner].graph;
+    if (model()[graph].function)
+        addWide(hintLabel(tr("Inside a function, shapes and costs are those of one of its calls. The graph shows "
+                             "those of the call that you entered.")));
+}
+
 void InspectorForm::addProblems(const std::function<bool(const Problem&)>& concerns) {
     std::vector<const Problem*> found;
     for (const Problem& problem : *m_snapshot.problems)

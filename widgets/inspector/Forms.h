@@ -39,6 +39,8 @@ protected:
     QWidget* menuButton() const;
     /// Calls `addItem` for the first of `count` items, and says how many more there are.
     void addList(std::size_t count, const std::function<void(std::size_t)>& addItem);
+    /// Says which call the shapes are of, if the graph is inside a function.
+    void addCallNote(GraphId graph);
     void addProblems(const std::function<bool(const Problem&)>& concerns);
 
 private:

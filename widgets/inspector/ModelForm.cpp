@@ -59,8 +59,7 @@ private:
                 labels[0]->setText(QLocale().toString(qulonglong{census.nodes}));
                 labels[1]->setText(toQString(toCountText(static_cast<double>(cost.parameters))));
                 labels[2]->setText(toQString(toByteText(static_cast<double>(cost.weightBytes))));
-                labels[3]->setText(cost.macs ? toQString(toCountText(static_cast<double>(*cost.macs)))
-                                             : tr("known only in a run"));
+                labels[3]->setText(cost.macs ? toQString(toCountText(static_cast<double>(*cost.macs))) : tr("unknown"));
             });
     }
 

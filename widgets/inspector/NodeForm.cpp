@@ -45,6 +45,7 @@ private:
             buttons.insert(buttons.begin(), iconButton("info", tr("Documentation"), read));
         }
         addTitle(toQString(m_node.op), origin, buttons);
+        addCallNote(m_node.graph);
         addProblems([this](const Problem& problem) { return problem.node == m_id; });
         addField("name", tr("Name"), toQString(m_node.name), [this](const QString& name) {
             edit([name](const NodeRef& node) { return RenameNode{node, name.toStdString()}; });

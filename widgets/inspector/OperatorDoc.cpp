@@ -9,8 +9,9 @@ namespace netsmith {
 namespace {
 
 /// Schemas indent their text as the C++ around it is indented, which Markdown would take for code.
-QString unindented(const std::string& text) {
-    QStringList lines = toQString(text).split('\n');
+/// Their line breaks in HTML become those of Markdown.
+QString markdownOf(const std::string& text) {
+    QStringList lines = toQString(text).replace("<br/>", "  ").replace("<br>", "  ").split('\n');
     qsizetype indent = std::numeric_limits<qsizetype>::max();
     for (const QString& line : lines.mid(1))
         if (!line.trimmed().isEmpty()) indent = std::min(indent, line.indexOf(line.trimmed()));
@@ -20,8 +21,8 @@ QString unindented(const std::string& text) {
 }
 
 QString entry(const std::string& name, const QString& traits, const std::string& doc) {
-    const QString head = "**`" + toQString(name) + "`**" + (traits.isEmpty() ? traits : " *" + traits + '*');
-    return head + "\n\n" + toQString(doc).simplified() + "\n\n";
+    const QString head = "**" + toQString(name) + "**" + (traits.isEmpty() ? traits : " · *" + traits + '*');
+    return head + "\n\n" + markdownOf(doc) + "\n\n";
 }
 
 } // namespace
@@ -35,7 +36,7 @@ OperatorDoc::OperatorDoc(QWidget* parent) : QTextBrowser(parent) {
 
 void OperatorDoc::showOperator(const OperatorInfo& info) {
     QString text = "## " + toQString(info.name) + "\n\n*" + tr("Since opset %1").arg(info.sinceVersion) + "*\n\n" +
-                   unindented(info.doc) + "\n\n";
+                   markdownOf(info.doc) + "\n\n";
     const auto addSection = [&](const QString& title, const auto& items) {
         if (!items.empty()) text += "### " + title + "\n\n";
         for (const auto& item : items)

@@ -22,6 +22,7 @@ public:
             buttons.insert(buttons.begin(),
                            {actionButton("open", "replaceWeight"), actionButton("export", "exportWeight")});
         addTitle(kindText(), toQString(toText(m_type)), buttons);
+        addCallNote(model()[id].graph);
         addProblems([id](const Problem& problem) { return problem.value == id; });
         addField("name", tr("Name"), toQString(model()[id].name), [this](const QString& name) {
             edit([=](const ValueRef& tensor) { return RenameTensors{{{tensor, name.toStdString()}}}; });

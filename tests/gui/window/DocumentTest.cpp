@@ -143,6 +143,17 @@ private slots:
         QCOMPARE(failures.size(), 1);
     }
 
+    void anEditWhileAFileOpensIsKept() {
+        Document document(standardBackends());
+        document.reset(History(parseModel(chain)));
+        History edited = document.history();
+        edited.apply(bypass(document.model(), "a"), {standardBackends()});
+        document.open(sourcePath("resources/sample/shapes.onnx"));
+        QVERIFY(document.adopt(edited, document.revision()));
+        QTRY_VERIFY(!document.busy());
+        QCOMPARE(opTypes(document.model()), (QStringList{"Neg", "Abs"}));
+    }
+
     void theSelectionFollowsNodesThroughStepsAndUndo() {
         Document document(standardBackends());
         document.reset(History(parseModel(chain)));

@@ -47,6 +47,7 @@ private slots:
     void theWelcomePageOpensAFileAndRemembersIt() {
         Driver user;
         const fs::path file = user.save(twoLayers);
+        user.window().resumeSession();
         user.clickButton("Open a Model or a Project…");
         user.chooseFile(file);
         QCOMPARE(opTypes(user.model()).size(), 3);
@@ -56,6 +57,13 @@ private slots:
         user.chooseFromMenuBar("File", "Open Recent");
         user.chooseItem(QString::fromStdString(file));
         QCOMPARE(opTypes(user.model()).size(), 3);
+    }
+
+    void theWelcomePageOpensTheSample() {
+        Driver user;
+        user.clickButton("Try the Sample");
+        QVERIFY(sameFile(user.document.projectFile(), sourcePath("resources/sample/shapes.netsmith")));
+        QCOMPARE(user.find<ListTable>("history")->rowCount(), int(user.document.project().steps.size()) + 1);
     }
 
     void theWindowFitsASmallScreenWithMostRoomForTheGraph() {
