@@ -65,6 +65,8 @@ std::unique_ptr<Command> buildCommand();
 std::unique_ptr<Command> attachCommand();
 std::unique_ptr<Command> runCommand();
 std::unique_ptr<Command> evaluateCommand();
+std::unique_ptr<Command> quantizeCommand();
+std::unique_ptr<Command> compareCommand();
 std::unique_ptr<Command> suggestCommand();
 std::unique_ptr<Command> presetsCommand();
 

@@ -4,8 +4,8 @@
 int main(int argc, char** argv) {
     using namespace netsmith::cli;
     const std::array commands{
-        inspectCommand(), convertCommand(), diffCommand(),     presetsCommand(), suggestCommand(),
-        attachCommand(),  runCommand(),     evaluateCommand(), profileCommand(), buildCommand(),
+        inspectCommand(),  convertCommand(), diffCommand(), presetsCommand(),  suggestCommand(), attachCommand(),
+        quantizeCommand(), compareCommand(), runCommand(),  evaluateCommand(), profileCommand(), buildCommand(),
     };
     return runProgram(commands, argc, argv);
 }

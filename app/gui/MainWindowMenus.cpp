@@ -6,6 +6,9 @@
 #include "widgets/editing/EditActions.h"
 #include "widgets/graph/GraphView.h"
 #include "widgets/inference/InferenceTab.h"
+#include "widgets/plots/CompareTab.h"
+#include "widgets/plots/LatencyTab.h"
+#include "widgets/quantize/QuantizeDialog.h"
 #include "widgets/theme/Theme.h"
 
 #include <QActionGroup>
@@ -130,8 +133,18 @@ void MainWindow::createModelMenu() {
     QMenu* menu = menuBar()->addMenu(tr("&Model"));
     addCommand(menu, {"processing", tr("&Processing"), tr("Ctrl+P"), "processing"},
                [this] { m_workspace->open(Page::Processing); });
+    addCommand(menu, {"quantize", tr("&Quantize…"), {}, "quantize"}, [this] {
+        auto* dialog = findChild<QDialog*>("quantizeDialog");
+        if (dialog == nullptr || !dialog->isVisible()) dialog = new QuantizeDialog(m_document, this);
+        dialog->show();
+        dialog->activateWindow();
+    });
     addCommand(menu, {"run", tr("&Run"), tr("Ctrl+R"), "run"},
                [this] { static_cast<InferenceTab*>(m_workspace->open(Page::Inference))->showImages(); });
+    addCommand(menu, {"latency", tr("Measure &Latency"), {}, "latency"},
+               [this] { static_cast<LatencyTab*>(m_workspace->open(Page::Latency))->run(); });
+    addCommand(menu, {"compare", tr("&Compare"), {}, "compare"},
+               [this] { static_cast<CompareTab*>(m_workspace->open(Page::Compare))->run(); });
     addCommand(menu, {"diff", tr("&Diff"), {}, "diff"}, [this] { m_workspace->open(Page::Diff); });
 }
 
@@ -157,7 +170,7 @@ void MainWindow::createToolBar() {
     };
     add({"open"});
     bar->addSeparator();
-    add({"processing", "run", "export"});
+    add({"processing", "quantize", "run", "compare", "export"});
     bar->addWidget(createTargetChooser());
     bar->addSeparator();
     add({"undo", "redo"});

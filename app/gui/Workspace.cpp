@@ -15,6 +15,8 @@
 #include "widgets/inference/TensorPanel.h"
 #include "widgets/inspector/Inspector.h"
 #include "widgets/inspector/OperatorDoc.h"
+#include "widgets/plots/CompareTab.h"
+#include "widgets/plots/LatencyTab.h"
 #include "widgets/processing/ProcessingPanel.h"
 
 #include <QDockWidget>
@@ -69,6 +71,8 @@ void Workspace::createCentre() {
         connect(tab, &InferenceTab::processingRequested, this, [this] { open(Page::Processing); });
         return tab;
     });
+    addPage<LatencyTab>(Page::Latency, tabs, tr("Latency"));
+    addPage<CompareTab>(Page::Compare, tabs, tr("Compare"));
     addPage<DiffPage>(Page::Diff, tabs, tr("Diff"));
     open(Page::Graph);
 

@@ -3,6 +3,7 @@
 #include "core/project/edits/ModelEdits.h"
 #include "core/project/edits/NodeEdits.h"
 #include "core/project/edits/TensorEdits.h"
+#include "core/quantize/Quantize.h"
 #include "core/rewrite/Conversions.h"
 #include "core/rewrite/Simplify.h"
 
@@ -14,6 +15,7 @@ const std::vector<Step>& stepKinds() {
         SetAttribute(), RenameNode(),      RenameTensors(), ReplaceWeight(), ChangeOutputs(),
         Cut(),          ChangeInput(),     SetMetadata(),   Chain(),         Simplify(),
         ChangeOpset(),  ChangePrecision(), ChangeBatch(),   ChangeLayout(),  Attach(),
+        Quantize(),
     };
     return kinds;
 }

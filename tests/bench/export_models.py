@@ -1,7 +1,7 @@
 """Writes the benchmarks' models into .deps/models, unless they are there already.
 
 Names:
-  resnet18.a1_in1k   timm's pretrained ResNet-18, with imagenet_labels.txt
+  resnet18.a1_in1k   timm's pretrained ResNet-18, with imagenet_labels.txt; PRETRAINED lists the others from timm
   ARCH               a torchvision architecture with seeded random weights, by the TorchScript exporter, at opset 17
   ARCH.dynamo        the same by the dynamo exporter, at opset 18, the oldest that it writes natively
   deep_N             a transformer-shaped graph of about N nodes
@@ -21,9 +21,15 @@ from torch import Tensor, nn
 from deep_graph import deep_graph
 from harness import ARCHITECTURES, MODELS
 
-PRETRAINED = "resnet18.a1_in1k"
+PRETRAINED = (
+    "resnet18.a1_in1k",
+    "resnet50.a1_in1k",
+    "mobilenetv2_100.ra_in1k",
+    "efficientnet_b0.ra_in1k",
+    "vit_tiny_patch16_224.augreg_in21k_ft_in1k",
+)
 ALL_NAMES = (
-    PRETRAINED,
+    *PRETRAINED,
     *ARCHITECTURES,
     *(f"deep_{nodes}" for nodes in (1000, 3000, 10000, 100000)),
     *(f"{name}.dynamo" for name in ARCHITECTURES),
@@ -98,7 +104,7 @@ def write_labels() -> None:
 
 def write_model(name: str, path: Path) -> None:
     architecture, depth = name.removesuffix(".dynamo"), name.removeprefix("deep_")
-    if name == PRETRAINED:
+    if name in PRETRAINED:
         export(timm.create_model(name, pretrained=True).eval(), path, dynamo=False)
         write_labels()
     elif architecture in ARCHITECTURES:
