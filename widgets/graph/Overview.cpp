@@ -35,26 +35,32 @@ public:
                 *pixel = std::max(*pixel, shade);
     }
 
-    /// As one run of pixels for each row or column that it meets, whichever are fewer.
-    void line(QPointF from, QPointF to, Shade shade) {
-        const bool flat = std::abs(to.x() - from.x()) > std::abs(to.y() - from.y());
-        if (!flat) {
-            from = from.transposed();
-            to = to.transposed();
+    /// Thousands of edges can fall on the same pixels, so a line that was drawn a moment ago is not drawn again.
+    void line(const QLineF& whole, Shade shade) {
+        const std::optional<QLineF> part = clipped(whole, QRectF(0, 0, m_width - 0.5, m_height - 0.5));
+        if (!part) return;
+        const QLine line(static_cast<int>(part->x1()), static_cast<int>(part->y1()), static_cast<int>(part->x2()),
+                         static_cast<int>(part->y2()));
+        const int steps = std::max({std::abs(line.dx()), std::abs(line.dy()), 1});
+        if (steps > shortLine && shade == shade::edge) {
+            QLine& recent = m_recent[qHashMulti(0, line.x1(), line.y1(), line.x2(), line.y2()) % m_recent.size()];
+            if (std::exchange(recent, line) == line) return;
         }
-        if (from.y() > to.y()) std::swap(from, to);
-        const double slope = to.y() > from.y() ? (to.x() - from.x()) / (to.y() - from.y()) : 0;
-        const double last = std::min<double>(to.y(), flat ? m_height : m_width);
-        for (double row = std::floor(std::max(from.y(), 0.0)); row <= last; row += 1) {
-            const double enters = from.x() + slope * std::max(row - from.y(), 0.0);
-            const double leaves = row + 1 > to.y() ? to.x() : from.x() + slope * (row + 1 - from.y());
-            const double start = std::min(enters, leaves);
-            const double length = std::abs(leaves - enters);
-            fill(flat ? QRectF(start, row, length, 0) : QRectF(row, start, 0, length), shade);
+        const double stepX = double(line.dx()) / steps;
+        const double stepY = double(line.dy()) / steps;
+        double x = line.x1() + 0.5;
+        double y = line.y1() + 0.5;
+        for (int step = 0; step <= steps; ++step, x += stepX, y += stepY) {
+            uchar& pixel = m_bits[static_cast<int>(y) * m_stride + static_cast<int>(x)];
+            pixel = std::max(pixel, shade);
         }
     }
 
 private:
+    static constexpr int shortLine = 8;
+    static constexpr std::size_t recentLines = 4096;
+
+    std::vector<QLine> m_recent{recentLines};
     QImage m_image;
     uchar* m_bits;
     qsizetype m_stride;
@@ -66,10 +72,10 @@ void drawRoutes(ShadeRaster& raster, const Scene& scene, const Highlight& highli
     const auto draw = [&](const SpatialIndex::Entry& entry) {
         const bool selected =
             !highlight.values.empty() && highlight.has(scene.links()[scene.linkOfRoute(entry.item)].made);
-        const std::span<const layout::Point> route = scene.drawing().route(entry.item);
-        for (std::size_t end = 3; end < route.size(); end += 3)
-            raster.line(viewpoint.toSurface(toQPoint(route[end - 3])), viewpoint.toSurface(toQPoint(route[end])),
+        forEachCurve(scene.drawing().route(entry.item), [&](Curve curve) {
+            raster.line({viewpoint.toSurface(toQPoint(curve[0])), viewpoint.toSurface(toQPoint(curve[3]))},
                         selected ? shade::selected : shade::edge);
+        });
     };
     scene.routeIndex().forEach(viewpoint.area(), draw, shortestEdge / viewpoint.zoom());
 }
@@ -102,6 +108,13 @@ void paintOverview(QPainter& painter, const Scene& scene, const Look& look, cons
     drawRoutes(raster, scene, highlight, part);
     drawBoxes(raster, scene, look, highlight, part);
     painter.drawImage(region.topLeft(), raster.image());
+}
+
+void paintPlainRoutes(QPainter& painter, const Scene& scene, const Look& look, const Highlight& highlight,
+                      const Viewpoint& viewpoint) {
+    ShadeRaster raster(viewpoint.size, look.shades);
+    drawRoutes(raster, scene, highlight, viewpoint);
+    painter.drawImage(QPoint(), raster.image());
 }
 
 } // namespace netsmith

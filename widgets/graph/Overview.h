@@ -12,4 +12,8 @@ namespace netsmith {
 void paintOverview(QPainter& painter, const Scene& scene, const Look& look, const Highlight& highlight,
                    const Viewpoint& viewpoint);
 
+/// The same without the boxes.
+void paintPlainRoutes(QPainter& painter, const Scene& scene, const Look& look, const Highlight& highlight,
+                      const Viewpoint& viewpoint);
+
 } // namespace netsmith

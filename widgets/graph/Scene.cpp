@@ -11,24 +11,22 @@
 namespace netsmith {
 namespace {
 
-double distanceToSegment(QPointF point, QPointF start, QPointF end) {
-    const QPointF along = end - start;
+double distanceTo(const QLineF& line, QPointF point) {
+    const QPointF along = line.p2() - line.p1();
     const double squared = QPointF::dotProduct(along, along);
-    const double share = squared > 0 ? std::clamp(QPointF::dotProduct(point - start, along) / squared, 0.0, 1.0) : 0;
-    return QLineF(point, start + share * along).length();
+    const double share = squared > 0 ? std::clamp(QPointF::dotProduct(point - line.p1(), along) / squared, 0.0, 1.0) : 0;
+    return QLineF(point, line.pointAt(share)).length();
 }
 
-double distanceToRoute(QPointF point, std::span<const layout::Point> route) {
-    constexpr int steps = 12;
+/// From the middle of `area`; infinite if no curve comes into it.
+double distanceTo(std::span<const layout::Point> route, const QRectF& area) {
     double nearest = std::numeric_limits<double>::infinity();
-    QPointF previous = toQPoint(route.front());
-    for (std::size_t start = 0; start + 3 < route.size(); start += 3) {
-        for (int step = 1; step <= steps; ++step) {
-            const QPointF next = toQPoint(layout::pointOnCurve(route.subspan(start), double(step) / steps));
-            nearest = std::min(nearest, distanceToSegment(point, previous, next));
-            previous = next;
-        }
-    }
+    forEachCurve(route, [&](Curve curve) {
+        if (!touch(spanOf(curve), area)) return;
+        forEachChord(curve, [&](const QLineF& chord) {
+            if (clipped(chord, area)) nearest = std::min(nearest, distanceTo(chord, area.center()));
+        });
+    });
     return nearest;
 }
 
@@ -125,9 +123,10 @@ Scene::Hit Scene::hitAt(QPointF point, double tolerance) const {
     }
     double nearest = tolerance;
     const QPointF reach(tolerance, tolerance);
-    for (const int route : m_routeIndex.find(QRectF(point - reach, point + reach))) {
+    const QRectF area(point - reach, point + reach);
+    for (const int route : m_routeIndex.find(area)) {
         if (route < std::ssize(m_links) && badgeRect(route).contains(point)) return {.link = route, .onBadge = true};
-        const double distance = distanceToRoute(point, m_drawing.route(route));
+        const double distance = distanceTo(m_drawing.route(route), area);
         if (distance > nearest) continue;
         nearest = distance;
         hit.link = linkOfRoute(route);

@@ -136,8 +136,4 @@ private:
     SpatialIndex m_routeIndex;
 };
 
-inline QPointF toQPoint(layout::Point point) {
-    return {point.x, point.y};
-}
-
 } // namespace netsmith

@@ -3,8 +3,11 @@
 #include "core/Text.h"
 #include "core/graph/Operators.h"
 
+#include <QCoreApplication>
+
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <ranges>
 
 namespace netsmith {
@@ -17,7 +20,11 @@ constexpr int mostRowsOfAKind = 12;
 constexpr int longestTitle = 25;
 constexpr int longestName = 41;
 constexpr int longestRowText = 25;
+constexpr int longestSymbol = 11;
+constexpr int longestShape = 41;
 constexpr std::int64_t longestListShown = 4;
+/// How exporters write "to the end".
+constexpr std::int64_t unbounded = std::numeric_limits<std::int64_t>::max();
 
 /// On one line, and with its middle left out if it is too long.
 QString shortened(std::string_view text, int longest) {
@@ -36,7 +43,7 @@ std::optional<std::string> valuesText(const Weight& weight) {
         if (isFloat(weight.type())) return toText(weight.load().toVector<double>().front());
         std::vector<std::string> numbers;
         for (const std::int64_t number : weight.load().toVector<std::int64_t>())
-            numbers.push_back(std::to_string(number));
+            numbers.push_back(number >= unbounded ? "∞" : number <= -unbounded ? "-∞" : std::to_string(number));
         return shortList ? "[" + join(numbers) + "]" : numbers.front();
     } catch (const Error&) {
         return std::nullopt; // The row shows the shape; the model's problems say why its file cannot be read.
@@ -49,9 +56,14 @@ std::string quantizedType(const Model& model, const Shapes& shapes, ValueId dequ
     return std::string(type == DataType::Undefined ? "QDQ" : toText(type));
 }
 
-std::string shapeText(const Type& type) {
-    if (!type.isTensor()) return type.known() ? toText(type) : std::string();
-    return type.shape ? toText(*type.shape) : std::string();
+QString shapeText(const Type& type) {
+    if (!type.isTensor()) return type.known() ? shortened(toText(type), longestTitle) : QString();
+    if (!type.shape) return {};
+    if (type.shape->empty()) return QCoreApplication::translate("netsmith::Scene", "scalar");
+    Shape shape = *type.shape;
+    for (Dim& dim : shape)
+        if (dim.named() && dim.symbol.size() > longestSymbol) dim.symbol = shortened(dim.symbol, longestSymbol).toStdString();
+    return shortened(toText(shape), longestShape);
 }
 
 double roundUpToEven(double length) {
@@ -269,7 +281,7 @@ void SceneBuilder::addGraphRows(const Node& node) {
 layout::Edge SceneBuilder::describe(Scene::Link& link) {
     const Type& type = m_shapes[link.read];
     link.label =
-        m_options.names ? shortened(m_model[link.read].name, longestName) : shortened(shapeText(type), longestTitle);
+        m_options.names ? shortened(m_model[link.read].name, longestName) : shapeText(type);
     layout::Size size{m_ruler.width(link.label, TextRole::Label), link.label.isEmpty() ? 0 : metrics::labelHeight};
     if (link.made != link.read) {
         link.badge = QString::fromStdString(quantizedType(m_model, m_shapes, link.read));

@@ -12,6 +12,9 @@ constexpr double titleZoom = 0.36;
 constexpr double smallTextZoom = 0.5;
 /// With more boxes and routes in view than this, a frame would take too long in full detail.
 constexpr std::size_t mostDetailedItems = 2500;
+/// Likewise with more pixels of edges than this, as around a node with thousands of them.
+constexpr double mostDetailedInk = 200'000;
+constexpr double widestText = 500;
 constexpr qsizetype mostKeptTexts = 4000;
 /// How far borders, marks and arrowheads reach past what the index knows.
 constexpr double overhang = 16;
@@ -19,6 +22,20 @@ constexpr double overhang = 16;
 QColor textColourOn(const QColor& fill) {
     constexpr int light = 140;
     return qGray(fill.rgb()) > light ? Qt::black : Qt::white;
+}
+
+/// Roughly how many pixels the routes cover, counted no further than the limit.
+bool takeTooMuchInk(const Scene& scene, const std::vector<int>& routes, const Viewpoint& viewpoint) {
+    const QRectF area = viewpoint.area();
+    const double pixelsPerUnit = viewpoint.zoom() * std::max(1.0, viewpoint.zoom());
+    double ink = 0;
+    return std::ranges::any_of(routes, [&](int route) {
+        forEachCurve(scene.drawing().route(route), [&](Curve curve) {
+            const QRectF span = spanOf(curve);
+            if (touch(span, area)) ink += std::min(span.width(), area.width()) + std::min(span.height(), area.height());
+        });
+        return ink * pixelsPerUnit > mostDetailedInk;
+    });
 }
 
 } // namespace
@@ -32,14 +49,14 @@ public:
           m_origin(viewpoint.origin), m_zoom(viewpoint.zoom()),
           m_area(viewpoint.area().translated(-m_origin).adjusted(-overhang, -overhang, overhang, overhang)) {}
 
-    void paint(const std::vector<int>& boxes, const std::vector<int>& routes) {
+    void paint(const std::vector<int>& boxes, const std::vector<int>& routes, bool withLines) {
         m_painter.save();
         m_painter.setRenderHint(QPainter::Antialiasing);
         m_painter.translate(0.5, 0.5);
         m_painter.scale(m_zoom, m_zoom);
         for (const bool selected : {false, true})
             for (const int route : routes)
-                if (isSelected(route) == selected) paintRoute(route, selected);
+                if (withLines && isSelected(route) == selected) paintRoute(route, selected);
         for (const int route : routes)
             if (route < std::ssize(m_scene.links()) && m_zoom >= smallTextZoom) paintLabel(route);
         for (const int box : boxes)
@@ -56,29 +73,40 @@ private:
         const QColor colour = selected ? m_look.colour(shade::selected) : m_look.line;
         const std::span<const layout::Point> route = m_scene.drawing().route(index);
         m_path.clear();
-        for (std::size_t end = 3; end < route.size(); end += 3)
-            addCurve(route.subspan(end - 3, 4));
-        m_painter.strokePath(m_path, QPen(colour, selected ? std::max(1.5, 1 / m_zoom) : 1));
-        if (index < std::ssize(m_scene.links()) && m_zoom >= titleZoom)
+        forEachCurve(route, [this](Curve curve) { addCurve(curve); });
+        if (m_path.isEmpty()) return;
+        const bool isTrunk = index >= std::ssize(m_scene.links());
+        const Scene::Link& link = m_scene.links()[m_scene.linkOfRoute(index)];
+        const bool captured = !isTrunk && link.slot < 0 && m_scene.boxes()[link.target].node;
+        m_painter.strokePath(m_path, QPen(colour, selected ? std::max(1.5, 1 / m_zoom) : 1, captured ? Qt::DashLine : Qt::SolidLine));
+        if (!isTrunk && m_zoom >= titleZoom)
             paintArrowhead(local(route[route.size() - 2]), local(route.back()), colour);
     }
 
-    void addCurve(std::span<const layout::Point> curve) {
-        QPointF start = local(curve[0]);
-        QPointF end = local(curve[3]);
-        if (!SpatialIndex::touch(QRectF(start, end).normalized(), m_area)) return;
-        const bool straight = (curve[0].x == curve[3].x && curve[0].x == curve[1].x) ||
-                              (curve[0].y == curve[3].y && curve[0].y == curve[1].y);
+    /// QPainter takes time for all of a line, however little of it shows, so long ones are cut to the view.
+    void addCurve(Curve curve) {
+        const QRectF span = local(spanOf(curve));
+        if (!touch(span, m_area)) return;
+        const bool straight = (span.width() == 0 && curve[0].x == curve[1].x) || (span.height() == 0 && curve[0].y == curve[1].y);
         if (straight) {
-            for (QPointF* point : {&start, &end})
-                *point = {std::clamp(point->x(), m_area.left(), m_area.right()),
-                          std::clamp(point->y(), m_area.top(), m_area.bottom())};
+            addLine({toQPoint(curve[0]), toQPoint(curve[3])});
+        } else if (std::max(span.width() / m_area.width(), span.height() / m_area.height()) > 2) {
+            forEachChord(curve, [this](const QLineF& chord) { addLine(chord); });
+        } else {
+            continueAt(local(curve[0]));
+            m_path.cubicTo(local(curve[1]), local(curve[2]), local(curve[3]));
         }
-        if (m_path.elementCount() == 0 || m_path.currentPosition() != start) m_path.moveTo(start);
-        if (straight)
-            m_path.lineTo(end);
-        else
-            m_path.cubicTo(local(curve[1]), local(curve[2]), end);
+    }
+
+    void addLine(const QLineF& inScene) {
+        const std::optional<QLineF> line = clipped(inScene.translated(-m_origin), m_area);
+        if (!line) return;
+        continueAt(line->p1());
+        m_path.lineTo(line->p2());
+    }
+
+    void continueAt(QPointF point) {
+        if (m_path.elementCount() == 0 || m_path.currentPosition() != point) m_path.moveTo(point);
     }
 
     void paintArrowhead(QPointF from, QPointF tip, const QColor& colour) {
@@ -175,7 +203,7 @@ private:
 
     /// From the left of `line`, in the middle of its height.
     void write(const QString& text, TextRole role, const QColor& colour, const QRectF& line) {
-        if (text.isEmpty() || line.bottom() < m_area.top() || line.top() > m_area.bottom()) return;
+        if (text.isEmpty() || !touch(line.adjusted(0, 0, widestText, 0), m_area)) return;
         Typeface& typeface = m_owner.m_typefaces[static_cast<std::size_t>(role)];
         QStaticText& shaped = typeface.texts[text];
         if (shaped.text().isEmpty()) {
@@ -216,7 +244,9 @@ void ScenePainter::paint(QPainter& painter, const Scene& scene, const Look& look
         const QFont font = sceneFont(scene.request().font, static_cast<TextRole>(role));
         m_typefaces[role] = {font, QFontMetricsF(font).height(), {}};
     }
-    Frame(*this, painter, scene, look, highlight, viewpoint).paint(boxes, routes);
+    const bool plainRoutes = detail == Detail::Fitting && takeTooMuchInk(scene, routes, viewpoint);
+    if (plainRoutes) paintPlainRoutes(painter, scene, look, highlight, viewpoint);
+    Frame(*this, painter, scene, look, highlight, viewpoint).paint(boxes, routes, !plainRoutes);
 }
 
 } // namespace netsmith

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QRectF>
+#include "widgets/graph/Geometry.h"
 
 #include <algorithm>
 #include <vector>
@@ -34,12 +34,6 @@ public:
     }
 
     std::vector<int> find(const QRectF& area) const;
-
-    /// Unlike `QRectF::intersects`, also true of lines and points.
-    static bool touch(const QRectF& first, const QRectF& second) {
-        return first.left() <= second.right() && second.left() <= first.right() && first.top() <= second.bottom() &&
-               second.top() <= first.bottom();
-    }
 
 private:
     struct Group {
