@@ -12,6 +12,7 @@ add_subdirectory(core)
 add_subdirectory(backends)
 add_subdirectory(widgets)
 add_subdirectory(app)
+add_subdirectory(tests/bench EXCLUDE_FROM_ALL)
 
 if(NETSMITH_TESTS)
     enable_testing()

@@ -87,6 +87,7 @@ private:
 
     Point cornerOf(int index) const {
         const Bar& bar = m_layers.bars[index];
+        if (bar.kind == Bar::Kind::Junction) return {m_axes[index], m_bottoms[bar.first]};
         const double slack = m_bottoms[bar.first] - m_tops[bar.first] - bar.size.height;
         return {m_axes[index] + (bar.isLine() ? labelOffset : -bar.size.width / 2),
                 m_tops[bar.first] + std::floor(slack / 2)};

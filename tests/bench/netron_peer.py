@@ -9,7 +9,6 @@ from pathlib import Path
 import netron
 from playwright.sync_api import Page, Playwright
 
-WINDOW = {"width": 1400, "height": 900}
 LOOPBACK = "127.0.0.1"
 
 # Netron sends no telemetry from a build of this version.
@@ -45,7 +44,7 @@ def blank_page(playwright: Playwright) -> Iterator[Page]:
         args=[f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {LOOPBACK}"],
     )
     try:
-        yield browser.new_page(viewport={"width": WINDOW["width"], "height": WINDOW["height"]})
+        yield browser.new_page(viewport={"width": 1400, "height": 900})
     finally:
         browser.close()
 

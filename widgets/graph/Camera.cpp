@@ -50,7 +50,8 @@ void Camera::pan(QPointF pixels) {
 }
 
 void Camera::zoomTo(double zoom, QPointF inView) {
-    const QPointF fixed = viewpoint().toScene(inView);
+    const QPointF offset = inView - QPointF(m_size.width(), m_size.height()) / 2;
+    const QPointF fixed = m_centre + QPointF(offset.x() / scales().x(), offset.y() / scales().y());
     m_zoom = std::clamp(zoom, fittingZoom() / 2, closestZoom);
     place(fixed, inView);
 }
