@@ -7,6 +7,9 @@
 
 namespace netsmith::layout {
 
+/// In place of an index.
+inline constexpr int none = -1;
+
 /// Lists of integers, one for each key, in a single array: the adjacency lists of the layout.
 class Groups {
 public:

@@ -17,7 +17,6 @@ constexpr double largestGap = 120;
 constexpr double gapGrowth = 2.4;
 /// A straight stretch before each node, for the arrowhead.
 constexpr double approach = 6;
-constexpr int none = -1;
 
 class Router {
 public:

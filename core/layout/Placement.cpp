@@ -17,7 +17,6 @@ constexpr double nodeGap = 20;
 constexpr double lineGap = 12;
 constexpr double auxiliaryShare = 1e-3;
 constexpr double sideBranchShare = 0.25;
-constexpr int none = -1;
 
 /// For each bar, the most nodes that a path down from it meets.
 std::vector<double> depthsBelow(const Layers& layers) {

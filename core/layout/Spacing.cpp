@@ -18,7 +18,6 @@ namespace netsmith::layout {
 namespace {
 
 constexpr int maxRounds = 6;
-constexpr int none = -1;
 
 /// A shift of a cluster that brings it up against the variable `other`.
 struct Stop {

@@ -8,9 +8,10 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
+from playwright.sync_api import Playwright, sync_playwright
+
 from harness import NETSMITH_GUI, ProcessRun, data_folder, model_path, print_table, run_process
 from netron_peer import blank_page, opened_in_netron
-from playwright.sync_api import Playwright, sync_playwright
 from svg_geometry import count_crossings
 
 BUILD = NETSMITH_GUI.parents[1]
@@ -44,7 +45,9 @@ def opening(playwright: Playwright, rounds: int) -> None:
                 pages.append(netron.page_seconds)
         seconds = statistics.median(run.seconds for run in ours)
         whole, page = statistics.median(theirs), statistics.median(pages)
-        rows.append((name, seconds, round(max(run.peak_mb for run in ours)), whole, whole / seconds, page, page / seconds))
+        rows.append(
+            (name, seconds, round(max(run.peak_mb for run in ours)), whole, whole / seconds, page, page / seconds)
+        )
     print_table(("Model", "Netsmith, s", "Peak, MB", "Netron, s", "Ratio", "Netron's page alone, s", "Ratio"), rows)
 
 
@@ -67,7 +70,15 @@ def scale(_: Playwright, rounds: int) -> None:
                 max(map(max, frames.values())),
             )
         )
-    header = ("Model", "Open, s", "Peak, MB", "Layout, ms", "Zooms", "Frame at the slowest zoom, ms", "Slowest frame, ms")
+    header = (
+        "Model",
+        "Open, s",
+        "Peak, MB",
+        "Layout, ms",
+        "Zooms",
+        "Frame at the slowest zoom, ms",
+        "Slowest frame, ms",
+    )
     print_table(header, rows)
 
 

@@ -44,7 +44,7 @@ def blank_page(playwright: Playwright) -> Iterator[Page]:
         args=[f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {LOOPBACK}"],
     )
     try:
-        yield browser.new_page(viewport={"width": 1400, "height": 900})
+        yield browser.new_page(viewport={"width": 1366, "height": 768})
     finally:
         browser.close()
 

@@ -9,13 +9,12 @@ namespace {
 
 constexpr int widestCrumb = 260;
 
-std::string nameOf(const Model& model, GraphId graph) {
-    const NodeId owner = model.owner(graph);
+std::string crumbOf(const Model& model, GraphId graph, NodeId owner) {
     if (!owner) return "ƒ " + model[graph].name;
     for (const Attribute& attribute : model[owner].attributes)
         if (const auto* body = std::get_if<GraphId>(&attribute.value); body != nullptr && *body == graph)
             return model.displayName(owner) + ": " + attribute.name;
-    return model.displayName(owner) + ": " + model[graph].name;
+    return model.displayName(owner) + (model[graph].function ? ": ƒ " : ": ") + model[graph].name;
 }
 
 } // namespace
@@ -26,7 +25,8 @@ Breadcrumbs::Breadcrumbs(QWidget* parent) : QToolBar(parent) {
     hide();
 }
 
-void Breadcrumbs::setPath(const Model* model, const std::vector<GraphId>& path, bool neighbourhood) {
+void Breadcrumbs::setPath(const Model* model, const std::vector<GraphId>& path, const std::vector<NodeId>& entrances,
+                          bool neighbourhood) {
     for (QAction* action : actions()) {
         removeAction(action);
         action->deleteLater();
@@ -34,7 +34,7 @@ void Breadcrumbs::setPath(const Model* model, const std::vector<GraphId>& path, 
     setVisible(model != nullptr && (path.size() > 1 || neighbourhood));
     if (isHidden()) return;
     for (std::size_t place = 0; place < path.size(); ++place)
-        addCrumb(place == 0 ? tr("Main graph") : toQString(nameOf(*model, path[place])), place,
+        addCrumb(place == 0 ? tr("Main graph") : toQString(crumbOf(*model, path[place], entrances[place])), place,
                  place + 1 == path.size() && !neighbourhood);
     if (neighbourhood) addCrumb(tr("Neighbourhood"), path.size(), true);
 }

@@ -13,8 +13,10 @@ class Breadcrumbs : public QToolBar {
 public:
     explicit Breadcrumbs(QWidget* parent);
 
-    /// With `neighbourhood`, the last graph is shown only in part. `model` may be null.
-    void setPath(const Model* model, const std::vector<GraphId>& path, bool neighbourhood);
+    /// `entrances` has the node that leads to each graph. With `neighbourhood`, the last graph is shown only in part.
+    /// `model` may be null.
+    void setPath(const Model* model, const std::vector<GraphId>& path, const std::vector<NodeId>& entrances,
+                 bool neighbourhood);
 
 signals:
     /// The user wants the whole of the graph at this place in the path.

@@ -7,7 +7,8 @@ namespace netsmith {
 /// Where the user looks in a scene, and how closely. The middle of the view never leaves the scene.
 class Camera {
 public:
-    static constexpr double closestZoom = 4;
+    /// Past this, titles on a dense screen outgrow Qt's glyph cache, and frames get slow.
+    static constexpr double closestZoom = 2.5;
 
     void setScene(const QRectF& bounds, bool horizontal);
     void resize(QSize size);

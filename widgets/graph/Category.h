@@ -17,6 +17,7 @@ enum class Category : std::uint8_t {
     Activation,
     Pool,
     Attention,
+    Stage,
     Layer,
 };
 

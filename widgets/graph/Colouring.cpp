@@ -12,7 +12,7 @@ namespace netsmith {
 namespace {
 
 constexpr int scaleSteps = 64;
-constexpr int padding = 8;
+constexpr int legendPadding = 8;
 constexpr int shortestScale = 150;
 
 /// From pale yellow through orange to purple, darker all the way, so that it also reads without colour vision.
@@ -78,7 +78,7 @@ QSize Colouring::legendSize(const QFont& font) const {
             width = std::max(width, line + metrics.horizontalAdvance(label));
     }
     const int lines = 1 + (isScale() ? 2 : static_cast<int>(m_labels.size()));
-    return {width + 2 * padding, lines * line + 2 * padding};
+    return {width + 2 * legendPadding, lines * line + 2 * legendPadding};
 }
 
 void Colouring::paintLegend(QPainter& painter, const QFont& font, const QPalette& palette) const {
@@ -90,7 +90,7 @@ void Colouring::paintLegend(QPainter& painter, const QFont& font, const QPalette
 
     painter.setFont(font);
     painter.setPen(palette.color(QPalette::Text));
-    QRectF line(padding, padding, frame.width() - 2 * padding, QFontMetrics(font).height() + 2);
+    QRectF line(legendPadding, legendPadding, frame.width() - 2 * legendPadding, QFontMetrics(font).height() + 2);
     painter.drawText(line, Qt::AlignLeft, m_title);
     line.translate(0, line.height());
     if (isScale()) {

@@ -25,7 +25,7 @@ GraphSelection selectionOf(const GraphTarget& target) {
 }
 
 template <class Part>
-void toggle(std::vector<Id<Part>>& ids, Id<Part> id) {
+void toggleId(std::vector<Id<Part>>& ids, Id<Part> id) {
     if (id && std::erase(ids, id) == 0) ids.push_back(id);
 }
 
@@ -80,6 +80,8 @@ QString GraphCanvas::toolTipOf(const Scene::Hit& hit) const {
         const Type& type = (*scene()->request().shapes)[target.value];
         lines << toQString(model[target.value].name) << (type.known() ? toQString(toText(type)) : QString());
     }
+    if (hit.box >= 0 && scene()->boxes()[hit.box].kind == Scene::Box::Kind::Stage)
+        lines << tr("A stage of the attached processing. Double-click to see its nodes.");
     if (const auto mark = look().marks.find(hit.box); mark != look().marks.end())
         for (const Message& message : mark->second.messages | std::views::take(mostProblemsInToolTip))
             lines << toQString(message);
@@ -221,11 +223,11 @@ void GraphCanvas::click(const Scene::Hit& hit, bool toggles) {
     const GraphTarget target = scene()->targetOf(hit);
     if (toggles) {
         GraphSelection changed = selection();
-        toggle(changed.nodes, target.node);
-        toggle(changed.values, target.value);
+        toggleId(changed.nodes, target.node);
+        toggleId(changed.values, target.value);
         pick(std::move(changed));
     } else if (hit.row >= 0 && scene()->row(hit.row).graph) {
-        emit enterRequested(scene()->row(hit.row).graph);
+        emit enterRequested(scene()->row(hit.row).graph, target.node);
     } else if (hit.box >= 0 && !target.use) {
         pickBox(hit.box);
     } else {
@@ -237,9 +239,10 @@ void GraphCanvas::activate(const Scene::Hit& hit) {
     if (hit.box < 0 && hit.link < 0) return;
     if (hit.box >= 0) {
         const Scene::Box& box = scene()->boxes()[hit.box];
+        if (box.kind == Scene::Box::Kind::Stage) return emit unfoldRequested();
         for (int row = box.firstRow; row < box.firstRow + box.rowCount; ++row)
             if (scene()->row(row).graph && (hit.row < 0 || hit.row == row))
-                return emit enterRequested(scene()->row(row).graph);
+                return emit enterRequested(scene()->row(row).graph, box.node);
     }
     emit activated(scene()->targetOf(hit));
 }
@@ -247,7 +250,7 @@ void GraphCanvas::activate(const Scene::Hit& hit) {
 void GraphCanvas::enclose(const QRectF& area) {
     GraphSelection enclosed;
     for (const int box : scene()->boxIndex().find(area))
-        if (const NodeId node = scene()->boxes()[box].node) enclosed.nodes.push_back(node);
+        enclosed.nodes.append_range(selectionOfBox(box).nodes);
     std::ranges::sort(enclosed.nodes);
     pick(std::move(enclosed));
 }
@@ -258,10 +261,15 @@ void GraphCanvas::pick(GraphSelection picked) {
     emit this->picked();
 }
 
+GraphSelection GraphCanvas::selectionOfBox(int box) const {
+    const std::vector<NodeId>& members = scene()->boxes()[box].members;
+    return members.empty() ? selectionOf(scene()->targetOf({.box = box})) : GraphSelection{.nodes = members};
+}
+
 void GraphCanvas::pickBox(int box) {
     const bool onRim = scene()->boxes()[box].hasMoreBefore || scene()->boxes()[box].hasMoreAfter;
     m_pickedBox = box;
-    pick(selectionOf(scene()->targetOf({.box = box})));
+    pick(selectionOfBox(box));
     if (onRim) emit rimReached();
 }
 
@@ -275,7 +283,7 @@ int GraphCanvas::nearestBox(QPointF point) const {
 }
 
 int GraphCanvas::currentBox() const {
-    if (m_pickedBox >= 0 && selection() == selectionOf(scene()->targetOf({.box = m_pickedBox}))) return m_pickedBox;
+    if (m_pickedBox >= 0 && selection() == selectionOfBox(m_pickedBox)) return m_pickedBox;
     if (!selection().nodes.empty()) return scene()->boxFor(selection().nodes.back());
     return selection().values.empty() ? -1 : scene()->boxFor(selection().values.back());
 }

@@ -19,7 +19,8 @@ signals:
     void picked();
     /// The user has selected a box whose neighbours are not all shown.
     void rimReached();
-    void enterRequested(netsmith::GraphId graph);
+    void enterRequested(netsmith::GraphId graph, netsmith::NodeId through);
+    void unfoldRequested();
     void activated(const netsmith::GraphTarget& target);
     void menuRequested(const netsmith::GraphTarget& target, const QPoint& globalPosition);
     void connectRequested(netsmith::ValueId source, const netsmith::GraphTarget& target, const QPoint& globalPosition);
@@ -68,6 +69,7 @@ private:
     void activate(const Scene::Hit& hit);
     void enclose(const QRectF& area);
     void pick(GraphSelection selection);
+    GraphSelection selectionOfBox(int box) const;
     void pickBox(int box);
 
     int nearestBox(QPointF point) const;

@@ -12,7 +12,7 @@
 namespace netsmith {
 namespace {
 
-constexpr int margin = 20;
+constexpr int pictureMargin = 20;
 /// Qt writes six digits of each coordinate.
 constexpr int longestSvgSide = 999'999;
 /// What QPainter and most image viewers take.
@@ -21,34 +21,34 @@ constexpr double mostPngPixels = 100e6;
 constexpr double largestPngScale = 2;
 constexpr double smallestPngScale = 0.5;
 
-struct Picture {
+struct GraphPicture {
     const Scene& scene;
     const Look& look;
     const Colouring& colouring;
     const QPalette& palette;
 
     QSize legendSize() const {
-        return colouring.empty() ? QSize(0, 0) : colouring.legendSize(scene.request().font) + QSize(0, margin);
+        return colouring.empty() ? QSize(0, 0) : colouring.legendSize(scene.request().font) + QSize(0, pictureMargin);
     }
 
     QSizeF size() const {
-        return {std::max<double>(scene.bounds().width(), legendSize().width()) + 2 * margin,
-                scene.bounds().height() + legendSize().height() + 2 * margin};
+        return {std::max<double>(scene.bounds().width(), legendSize().width()) + 2 * pictureMargin,
+                scene.bounds().height() + legendSize().height() + 2 * pictureMargin};
     }
 
     void paint(QPaintDevice& device, double scale) const {
         QPainter painter(&device);
-        const Viewpoint viewpoint{QPointF(-margin, -margin - legendSize().height()), scale, scale,
+        const Viewpoint viewpoint{QPointF(-pictureMargin, -pictureMargin - legendSize().height()), scale, scale,
                                   (size() * scale).toSize()};
         ScenePainter().paint(painter, scene, look, {}, viewpoint, ScenePainter::Detail::Full);
         if (colouring.empty()) return;
         painter.scale(scale, scale);
-        painter.translate(margin, margin);
+        painter.translate(pictureMargin, pictureMargin);
         colouring.paintLegend(painter, scene.request().font, palette);
     }
 };
 
-void writeSvg(const Picture& picture, QIODevice& output) {
+void writeSvg(const GraphPicture& picture, QIODevice& output) {
     const double longest = std::max(picture.size().width(), picture.size().height());
     if (longest > longestSvgSide)
         throw Error(
@@ -63,7 +63,7 @@ void writeSvg(const Picture& picture, QIODevice& output) {
     picture.paint(generator, 1);
 }
 
-void writePng(const Picture& picture, QIODevice& output, Progress& progress) {
+void writePng(const GraphPicture& picture, QIODevice& output, Progress& progress) {
     const QSizeF size = picture.size();
     const double scale = std::min({largestPngScale, longestPngSide / std::max(size.width(), size.height()),
                                    std::sqrt(mostPngPixels / size.width() / size.height())});
@@ -86,7 +86,7 @@ void exportScene(const Scene& scene, const Look& look, const Colouring& colourin
     if (extension != ".svg" && extension != ".png")
         throw Error(msg("'%1' must end in .svg or .png to hold a picture of the graph.", path));
     progress.report(msg("Drawing the graph"));
-    const Picture picture{scene, look, colouring, palette};
+    const GraphPicture picture{scene, look, colouring, palette};
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
     if (extension == ".svg")

@@ -37,6 +37,8 @@ struct GraphOptions {
     bool horizontal = false;
     /// Draws a QuantizeLinear and DequantizeLinear pair as a badge on its edge, and a dequantized weight as a row.
     bool foldQuantization = true;
+    /// Draws each stage of attached processing as one box.
+    bool foldStages = true;
 
     bool operator==(const GraphOptions&) const = default;
 };

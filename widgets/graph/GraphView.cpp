@@ -27,7 +27,7 @@ std::vector<GraphId> pathTo(const Model& model, GraphId graph, std::vector<Graph
     return current;
 }
 
-bool exists(const Model& model, const GraphTarget& target) {
+bool isInModel(const Model& model, const GraphTarget& target) {
     return model.contains(target.graph) && (!target.node || model.contains(target.node)) &&
            (!target.value || model.contains(target.value)) && (!target.use || model.contains(target.use->node));
 }
@@ -64,30 +64,36 @@ void GraphView::connectCanvas() {
             Qt::QueuedConnection);
     });
     connect(m_canvas, &GraphCanvas::rimReached, this, [this] { showNeighbourhood(true); });
+    connect(m_canvas, &GraphCanvas::unfoldRequested, this, [this] {
+        GraphOptions unfolded = m_options;
+        unfolded.foldStages = false;
+        setOptions(unfolded);
+    });
 
     // While a layout runs, the canvas shows an older model, whose parts may be gone.
     connect(m_canvas, &GraphCanvas::picked, this, [this] {
         setSelection(selection());
         emit selectionChanged(GraphSelection(selection()));
     });
-    connect(m_canvas, &GraphCanvas::enterRequested, this, [this](GraphId graph) {
+    connect(m_canvas, &GraphCanvas::enterRequested, this, [this](GraphId graph, NodeId through) {
         if (!m_model->contains(graph) || std::ranges::contains(m_path, graph)) return;
+        m_calls[graph] = through;
         std::vector<GraphId> path = m_path;
         path.push_back(graph);
         setPath(m_model->owner(graph) ? pathTo(*m_model, graph, m_path) : path);
     });
     connect(m_canvas, &GraphCanvas::activated, this, [this](const GraphTarget& target) {
-        if (!exists(*m_model, target)) return;
+        if (!isInModel(*m_model, target)) return;
         if (target.value && !target.use && (*m_model)[target.value].graph != currentGraph())
             return reveal(target.value);
         emit activated(target);
     });
     connect(m_canvas, &GraphCanvas::menuRequested, this, [this](const GraphTarget& target, const QPoint& position) {
-        if (exists(*m_model, target)) emit contextMenuRequested(target, position);
+        if (isInModel(*m_model, target)) emit contextMenuRequested(target, position);
     });
     connect(m_canvas, &GraphCanvas::connectRequested, this,
             [this](ValueId source, const GraphTarget& target, const QPoint& position) {
-                if (m_model->contains(source) && exists(*m_model, target))
+                if (m_model->contains(source) && isInModel(*m_model, target))
                     emit connectRequested(source, target, position);
             });
     connect(m_canvas, &GraphCanvas::deleteRequested, this,
@@ -105,6 +111,7 @@ void GraphView::createActions() {
     addOptionAction("showWeights", tr("Show &Weights"), Qt::CTRL | Qt::Key_I, &GraphOptions::weights);
     addOptionAction("showNames", tr("Show &Names"), Qt::CTRL | Qt::Key_U, &GraphOptions::names);
     addOptionAction("foldQuantization", tr("Fold &Quantization Pairs"), {}, &GraphOptions::foldQuantization);
+    addOptionAction("foldStages", tr("&Fold Processing Stages"), {}, &GraphOptions::foldStages);
     addOptionAction("horizontal", tr("&Left to Right"), Qt::CTRL | Qt::Key_K, &GraphOptions::horizontal);
 
     QAction* wheel = addViewAction("wheelZooms", tr("&Mouse Wheel Zooms"), {Qt::CTRL | Qt::Key_M});
@@ -181,7 +188,7 @@ void GraphView::clear() {
     m_loader->stop();
     m_model.reset();
     m_shapes.reset();
-    m_pendingReveal.reset();
+    m_calls.clear();
     m_canvas->setScene(nullptr);
     m_canvas->setProblems({});
     clearColouring();
@@ -204,15 +211,26 @@ void GraphView::setPath(std::vector<GraphId> path) {
 
 void GraphView::returnTo(std::size_t place) {
     if (place + 1 >= m_path.size()) return showNeighbourhood(false);
-    const GraphId left = m_path[place + 1];
+    const NodeId entrance = entrances()[place + 1];
     setPath({m_path.begin(), m_path.begin() + static_cast<std::ptrdiff_t>(place) + 1});
-    NodeId entrance = m_model->owner(left);
-    if (!entrance) {
-        const std::vector<NodeId> nodes = m_model->nodes(currentGraph());
-        const auto calls = [&](NodeId node) { return m_model->function((*m_model)[node]) == left; };
-        if (const auto caller = std::ranges::find_if(nodes, calls); caller != nodes.end()) entrance = *caller;
-    }
     reveal(entrance);
+}
+
+std::vector<NodeId> GraphView::entrances() const {
+    std::vector<NodeId> entrances(m_path.size());
+    for (std::size_t place = 1; place < m_path.size(); ++place) {
+        const GraphId graph = m_path[place];
+        entrances[place] = m_model->owner(graph);
+        if (entrances[place]) continue;
+        std::vector<NodeId> nodes = m_model->nodes(m_path[place - 1]);
+        std::erase_if(nodes, [&](NodeId node) { return m_model->function((*m_model)[node]) != graph; });
+        const auto entered = m_calls.find(graph);
+        if (entered != m_calls.end() && std::ranges::contains(nodes, entered->second))
+            entrances[place] = entered->second;
+        else if (!nodes.empty())
+            entrances[place] = nodes.front();
+    }
+    return entrances;
 }
 
 void GraphView::showNeighbourhood(bool only) {
@@ -290,8 +308,11 @@ void GraphView::setEditable(bool editable) {
 void GraphView::requestScene() {
     m_drawn = false;
     updateActions();
-    m_breadcrumbs->setPath(m_model.get(), m_path, !m_focus.empty());
-    if (m_model) m_loader->start({m_model, m_shapes, currentGraph(), m_options, m_focus, font()});
+    std::vector<NodeId> nodes = entrances();
+    m_breadcrumbs->setPath(m_model.get(), m_path, nodes, !m_focus.empty());
+    if (!m_model) return;
+    std::erase_if(nodes, [&](NodeId node) { return !node || !m_model->function((*m_model)[node]); });
+    m_loader->start({m_model, m_shapes, currentGraph(), m_options, m_focus, font(), std::move(nodes)});
 }
 
 void GraphView::present(std::shared_ptr<const Scene> scene) {

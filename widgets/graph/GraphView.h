@@ -95,6 +95,8 @@ private:
     void setPath(std::vector<GraphId> path);
     /// Shows the whole of the graph at this place in the path.
     void returnTo(std::size_t place);
+    /// For each graph of the path, the node of the one before that leads to it, or else the default id.
+    std::vector<NodeId> entrances() const;
     void showNeighbourhood(bool only);
     void reveal(const GraphTarget& target);
     void revealPending();
@@ -108,6 +110,8 @@ private:
     GraphOptions m_options;
     /// From the main graph to the one that is shown.
     std::vector<GraphId> m_path{mainGraph};
+    /// For each function, the call through which the user entered it last.
+    std::unordered_map<GraphId, NodeId> m_calls;
     /// If not empty, only what is near these is shown.
     GraphSelection m_focus;
     std::optional<GraphTarget> m_pendingReveal;

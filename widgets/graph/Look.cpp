@@ -16,6 +16,7 @@ QRgb categoryColour(Category category, bool dark) {
     case Category::Activation: return 0xff702921;
     case Category::Pool: return 0xff335533;
     case Category::Attention: return 0xff783c00;
+    case Category::Stage: return 0xff1d6f78;
     case Category::Layer: return 0xff335588;
     }
     std::unreachable();
@@ -43,10 +44,10 @@ std::vector<Shade> boxShadesFor(const Scene& scene, const Colouring& colouring) 
     std::vector<Shade> shades;
     shades.reserve(scene.boxes().size());
     for (const Scene::Box& box : scene.boxes())
-        shades.push_back(colouring.empty() || !box.node ? shadeOf(box.category) : shade::uncoloured);
+        shades.push_back(colouring.empty() || box.value ? shadeOf(box.category) : shade::uncoloured);
     // A tint on a folded or nested node must not go unseen, so it passes to a box that has none of its own.
     for (const auto& [node, colour] : colouring.classes()) {
-        const int box = colouring.isScale() ? scene.boxOf(node) : scene.boxFor(node);
+        const int box = colouring.isScale() ? scene.boxHolding(node) : scene.boxFor(node);
         if (box < 0) continue;
         const NodeId shown = scene.boxes()[box].node;
         if (shown == node || !colouring.classes().contains(shown))
@@ -78,7 +79,7 @@ Look::Look(const Scene& scene, const QPalette& palette, const Colouring& colouri
 
 Highlight::Highlight(const Scene& scene, const GraphSelection& selection) {
     for (const NodeId node : selection.nodes) {
-        if (const int box = scene.boxOf(node); box >= 0) boxes.insert(box);
+        if (const int box = scene.boxHolding(node); box >= 0) boxes.insert(box);
         if (const ValueId value = scene.shownAs(node)) values.insert(value);
     }
     for (const ValueId value : selection.values)

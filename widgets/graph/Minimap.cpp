@@ -8,11 +8,11 @@
 namespace netsmith {
 namespace {
 
-constexpr int margin = 10;
-constexpr int padding = 6;
-constexpr int breadth = 84;
-constexpr int longest = 320;
-constexpr double largestScale = 0.15;
+constexpr int minimapMargin = 10;
+constexpr int minimapPadding = 6;
+constexpr int minimapBreadth = 84;
+constexpr int minimapLength = 320;
+constexpr double largestMinimapScale = 0.15;
 constexpr double smallestFrame = 4;
 
 } // namespace
@@ -46,13 +46,13 @@ void Minimap::setWanted(bool wanted) {
 void Minimap::refresh() {
     const bool needed = m_wanted && m_scene != nullptr && !m_scene->boxes().empty() &&
                         !m_view.area().contains(m_scene->bounds()) &&
-                        std::min(m_view.size.width(), m_view.size.height()) > 3 * breadth;
+                        std::min(m_view.size.width(), m_view.size.height()) > 3 * minimapBreadth;
     if (needed) {
         const bool horizontal = m_scene->horizontal();
-        const int length = std::min(longest, (horizontal ? m_view.size.width() : m_view.size.height()) / 2);
-        const QSize wanted = horizontal ? QSize(length, breadth) : QSize(breadth, length);
+        const int length = std::min(minimapLength, (horizontal ? m_view.size.width() : m_view.size.height()) / 2);
+        const QSize wanted = horizontal ? QSize(length, minimapBreadth) : QSize(minimapBreadth, length);
         if (wanted != size()) m_picture = {};
-        setGeometry({QPoint(m_view.size.width() - wanted.width() - margin, margin), wanted});
+        setGeometry({QPoint(m_view.size.width() - wanted.width() - minimapMargin, minimapMargin), wanted});
         update();
     }
     setVisible(needed);
@@ -60,8 +60,8 @@ void Minimap::refresh() {
 
 Viewpoint Minimap::viewpoint() const {
     const QRectF bounds = m_scene->bounds();
-    const double scaleX = std::min(largestScale, (width() - 2 * padding) / bounds.width());
-    const double scaleY = std::min(largestScale, (height() - 2 * padding) / bounds.height());
+    const double scaleX = std::min(largestMinimapScale, (width() - 2 * minimapPadding) / bounds.width());
+    const double scaleY = std::min(largestMinimapScale, (height() - 2 * minimapPadding) / bounds.height());
     return {bounds.center() - QPointF(width() / scaleX, height() / scaleY) / 2, scaleX, scaleY, size()};
 }
 

@@ -14,7 +14,8 @@ namespace {
 double distanceTo(const QLineF& line, QPointF point) {
     const QPointF along = line.p2() - line.p1();
     const double squared = QPointF::dotProduct(along, along);
-    const double share = squared > 0 ? std::clamp(QPointF::dotProduct(point - line.p1(), along) / squared, 0.0, 1.0) : 0;
+    const double share =
+        squared > 0 ? std::clamp(QPointF::dotProduct(point - line.p1(), along) / squared, 0.0, 1.0) : 0;
     return QLineF(point, line.pointAt(share)).length();
 }
 
@@ -38,6 +39,12 @@ int lookUp(const std::vector<int>& boxes, Id<Part> id) {
 } // namespace
 
 Scene::Scene(SceneRequest request, Progress& progress) : m_request(std::move(request)) {
+    if (!m_request.calls.empty()) {
+        auto shapes = std::make_shared<Shapes>(*m_request.shapes);
+        for (const NodeId call : m_request.calls)
+            shapes->infer(model(), call);
+        m_request.shapes = std::move(shapes);
+    }
     SceneBuilder(*this).build(progress);
 }
 
@@ -61,7 +68,7 @@ QPointF Scene::labelCorner(int link) const {
 
 std::vector<std::pair<ValueId, QPointF>> Scene::handles(int box) const {
     const Box& owner = m_boxes[box];
-    if (owner.kind == Box::Kind::Output) return {};
+    if (owner.kind == Box::Kind::Output || owner.kind == Box::Kind::Stage) return {};
     std::vector<ValueId> values = owner.node ? model()[owner.node].outputs : std::vector{owner.value};
     std::erase(values, ValueId());
     const QLineF side(horizontal() ? owner.rect.topRight() : owner.rect.bottomLeft(), owner.rect.bottomRight());
@@ -75,6 +82,11 @@ std::vector<std::pair<ValueId, QPointF>> Scene::handles(int box) const {
 int Scene::boxOf(NodeId node) const {
     const int box = lookUp(m_nodeBoxes, node);
     return box >= 0 && m_boxes[box].node == node ? box : -1;
+}
+
+int Scene::boxHolding(NodeId node) const {
+    const int box = lookUp(m_nodeBoxes, node);
+    return box >= 0 && !m_folding.hides(node) ? box : -1;
 }
 
 int Scene::boxFor(NodeId node) const {

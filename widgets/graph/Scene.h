@@ -21,16 +21,18 @@ struct SceneRequest {
     /// If any of these is in the graph, only what is near them is drawn.
     GraphSelection focus;
     QFont font;
+    /// The function calls that lead to the graph, outermost first. A function's shapes depend on its call.
+    std::vector<NodeId> calls;
 };
 
 /// One graph, laid out and ready to paint. Any thread may build it, and nothing changes it after that.
 /// Boxes, rows, links and routes are named by their index, and -1 is none.
 class Scene {
 public:
-    /// A node, or a value that enters or leaves the graph.
+    /// A node, a stage of attached processing, or a value that enters or leaves the graph.
     struct Box {
         /// `Outer` is a value that the graph neither takes nor makes: one of an enclosing graph, or an undefined one.
-        enum class Kind : std::uint8_t { Node, Input, Output, Outer };
+        enum class Kind : std::uint8_t { Node, Stage, Input, Output, Outer };
 
         QRectF rect;
         QString title;
@@ -41,6 +43,8 @@ public:
         bool hasMoreAfter = false;
         NodeId node;
         ValueId value;
+        /// Of a stage, producers first.
+        std::vector<NodeId> members;
         int firstRow = 0;
         int rowCount = 0;
     };
@@ -59,7 +63,7 @@ public:
         /// What the source makes, and what the target reads. They differ across a badge.
         ValueId made;
         ValueId read;
-        /// -1 for a graph's output, and for what only the target's subgraphs read.
+        /// -1 for a graph's output, for a stage, and for what only the target's subgraphs read.
         int slot = -1;
         QString label;
         QString badge;
@@ -102,6 +106,8 @@ public:
 
     /// The node's own box.
     int boxOf(NodeId node) const;
+    /// The node's own box, or its stage's.
+    int boxHolding(NodeId node) const;
     /// The node's own box, or the one that it is folded into or nested in.
     int boxFor(NodeId node) const;
     /// The box that makes the value, or else the first that shows it as a row.

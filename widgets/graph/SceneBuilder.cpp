@@ -2,6 +2,7 @@
 
 #include "core/Text.h"
 #include "core/graph/Operators.h"
+#include "core/processing/StageBuilder.h"
 
 #include <QCoreApplication>
 
@@ -27,7 +28,7 @@ constexpr std::int64_t longestListShown = 4;
 constexpr std::int64_t unbounded = std::numeric_limits<std::int64_t>::max();
 
 /// On one line, and with its middle left out if it is too long.
-QString shortened(std::string_view text, int longest) {
+QString oneLine(std::string_view text, int longest) {
     QString line = QString::fromUtf8(text);
     if (line.size() > longest) line = line.first(longest / 2) + u'…' + line.last(longest / 2);
     for (QChar& letter : line)
@@ -36,7 +37,7 @@ QString shortened(std::string_view text, int longest) {
 }
 
 /// Nothing unless the weight is a single number or a short list of indices that can be read.
-std::optional<std::string> valuesText(const Weight& weight) {
+std::optional<std::string> smallValuesText(const Weight& weight) {
     const bool shortList = weight.rank() == 1 && weight.type() == DataType::Int64 && weight.size() <= longestListShown;
     if (!shortList && (weight.rank() > 0 || !(isFloat(weight.type()) || isInteger(weight.type())))) return std::nullopt;
     try {
@@ -56,14 +57,25 @@ std::string quantizedType(const Model& model, const Shapes& shapes, ValueId dequ
     return std::string(type == DataType::Undefined ? "QDQ" : toText(type));
 }
 
-QString shapeText(const Type& type) {
-    if (!type.isTensor()) return type.known() ? shortened(toText(type), longestTitle) : QString();
+QString shapeLabel(const Type& type) {
+    if (!type.isTensor()) return type.known() ? oneLine(toText(type), longestTitle) : QString();
     if (!type.shape) return {};
     if (type.shape->empty()) return QCoreApplication::translate("netsmith::Scene", "scalar");
     Shape shape = *type.shape;
     for (Dim& dim : shape)
-        if (dim.named() && dim.symbol.size() > longestSymbol) dim.symbol = shortened(dim.symbol, longestSymbol).toStdString();
-    return shortened(toText(shape), longestShape);
+        if (dim.named() && dim.symbol.size() > longestSymbol)
+            dim.symbol = oneLine(dim.symbol, longestSymbol).toStdString();
+    return oneLine(toText(shape), longestShape);
+}
+
+/// "before/resize" for the node "before/resize/Mul". Empty for a node of the network itself.
+std::string_view stageScopeOf(const Node& node) {
+    for (const std::string_view prefix : {StageBuilder::beforePrefix, StageBuilder::afterPrefix}) {
+        if (!node.name.starts_with(prefix)) continue;
+        if (const std::size_t end = node.name.find('/', prefix.size()); end != std::string::npos)
+            return std::string_view(node.name).substr(0, end);
+    }
+    return {};
 }
 
 double roundUpToEven(double length) {
@@ -89,8 +101,12 @@ void SceneBuilder::build(Progress& progress) {
         addTerminal(Kind::Input, input);
     for (const NodeId node : nodes)
         if (!m_scene.m_folding.hides(node)) addNode(node);
-    for (const NodeId node : nodes)
-        if (!m_scene.m_folding.hides(node)) linkInputs(node);
+    // Linking may add boxes, so this keeps no reference to one.
+    for (int box = 0, end = layout::countOf(m_scene.m_boxes); box < end; ++box) {
+        if (const NodeId node = m_scene.m_boxes[box].node) linkInputs(node, false);
+        for (const NodeId member : std::vector(m_scene.m_boxes[box].members))
+            linkInputs(member, true);
+    }
     for (const ValueId output : m_model.outputs(graph))
         if (output) addLink(output, addTerminal(Kind::Output, output), -1);
     placeFoldedNodes(nodes);
@@ -110,17 +126,29 @@ int SceneBuilder::addTerminal(Kind kind, ValueId value) {
 }
 
 void SceneBuilder::addNode(NodeId id) {
-    const int box = layout::countOf(m_scene.m_boxes);
-    m_scene.m_boxes.push_back({.category = categoryOf(m_model[id]), .node = id});
+    int box = layout::countOf(m_scene.m_boxes);
+    if (const std::string_view stage = m_options.foldStages ? stageScopeOf(m_model[id]) : ""; stage.empty()) {
+        m_scene.m_boxes.push_back({.category = categoryOf(m_model[id]), .node = id});
+    } else {
+        const auto [known, isNew] = m_stageBoxes.try_emplace(stage, box);
+        if (isNew) m_scene.m_boxes.push_back({.kind = Kind::Stage, .category = Category::Stage});
+        box = known->second;
+        m_scene.m_boxes[box].members.push_back(id);
+    }
     m_scene.m_nodeBoxes[id.index] = box;
     for (const ValueId output : m_model[id].outputs)
         if (output) m_scene.m_valueBoxes[output.index] = box;
 }
 
-void SceneBuilder::linkInputs(NodeId id) {
+void SceneBuilder::linkInputs(NodeId id, bool inStage) {
     const Node& node = m_model[id];
+    const int box = m_scene.m_nodeBoxes[id.index];
     const auto link = [&](ValueId value, int slot) {
-        if (value && !m_scene.m_folding.row(m_model, value)) addLink(value, m_scene.m_nodeBoxes[id.index], slot);
+        if (!value || m_scene.m_folding.row(m_model, value)) return;
+        if (!inStage)
+            addLink(value, box, slot);
+        else if (m_scene.m_valueBoxes[m_scene.shownAs(value).index] != box)
+            addLink(value, box, -1);
     };
     for (int slot = 0; slot < std::ssize(node.inputs); ++slot)
         link(node.inputs[slot], slot);
@@ -211,12 +239,17 @@ layout::Size SceneBuilder::describe(Scene::Box& box) {
     if (box.node) {
         const Node& node = m_model[box.node];
         const bool named = m_options.names && !node.name.empty();
-        box.title = named ? shortened(node.name, longestName) : shortened(node.op, longestTitle);
+        box.title = named ? oneLine(node.name, longestName) : oneLine(node.op, longestTitle);
         if (m_options.weights) addWeightRows(node);
         if (m_options.attributes) addAttributeRows(node);
         addGraphRows(node);
+    } else if (box.kind == Kind::Stage) {
+        const std::string_view stage = stageScopeOf(m_model[box.members.front()]);
+        box.title = oneLine(stage.substr(stage.find('/') + 1), longestTitle);
+        m_scene.m_rows.push_back({.name = QCoreApplication::translate("netsmith::Scene", "nodes"),
+                                  .text = QStringLiteral(" = %1").arg(box.members.size())});
     } else {
-        box.title = shortened(m_model[box.value].name, m_options.names ? longestName : longestTitle);
+        box.title = oneLine(m_model[box.value].name, m_options.names ? longestName : longestTitle);
     }
     box.rowCount = layout::countOf(m_scene.m_rows) - box.firstRow;
 
@@ -242,13 +275,13 @@ void SceneBuilder::addWeightRows(const Node& node) {
             return;
         }
         const ValueId stored = m_scene.shownAs(value);
-        const std::optional<std::string> values = stored == value ? valuesText(*weight) : std::nullopt;
+        const std::optional<std::string> values = stored == value ? smallValuesText(*weight) : std::nullopt;
         std::string text = values ? " = " + *values : "⟨" + toText(weight->shape()) + "⟩";
         if (stored != value) text += " " + quantizedType(m_model, m_shapes, value);
         const OperatorInfo* info = findOperator(m_model, node);
         const std::string_view name = info != nullptr ? info->inputName(slot) : std::string_view();
         m_scene.m_rows.push_back({.name = name.empty() ? QString::number(slot) : QString::fromUtf8(name),
-                                  .text = shortened(text, longestRowText),
+                                  .text = oneLine(text, longestRowText),
                                   .value = stored,
                                   .slot = slot});
     }
@@ -260,14 +293,14 @@ void SceneBuilder::addAttributeRows(const Node& node) {
         if (!std::holds_alternative<GraphId>(attribute.value)) attributes.push_back(&attribute);
     std::ranges::stable_sort(attributes, {}, &Attribute::name);
     for (const Attribute* attribute : attributes | std::views::take(mostRowsOfAKind))
-        m_scene.m_rows.push_back({.name = shortened(attribute->name, longestTitle),
-                                  .text = " = " + shortened(toText(*attribute), longestRowText)});
+        m_scene.m_rows.push_back({.name = oneLine(attribute->name, longestTitle),
+                                  .text = " = " + oneLine(toText(*attribute), longestRowText)});
     if (std::ssize(attributes) > mostRowsOfAKind) m_scene.m_rows.push_back({.text = QStringLiteral("…")});
 }
 
 void SceneBuilder::addGraphRows(const Node& node) {
     const auto add = [&](std::string_view name, GraphId graph) {
-        m_scene.m_rows.push_back({.name = shortened(name, longestTitle), .text = QStringLiteral(" ›"), .graph = graph});
+        m_scene.m_rows.push_back({.name = oneLine(name, longestTitle), .text = QStringLiteral(" ›"), .graph = graph});
     };
     if (const GraphId function = m_model.function(node)) add("ƒ " + node.op, function);
     for (const Attribute& attribute : node.attributes) {
@@ -280,8 +313,7 @@ void SceneBuilder::addGraphRows(const Node& node) {
 
 layout::Edge SceneBuilder::describe(Scene::Link& link) {
     const Type& type = m_shapes[link.read];
-    link.label =
-        m_options.names ? shortened(m_model[link.read].name, longestName) : shapeText(type);
+    link.label = m_options.names ? oneLine(m_model[link.read].name, longestName) : shapeLabel(type);
     layout::Size size{m_ruler.width(link.label, TextRole::Label), link.label.isEmpty() ? 0 : metrics::labelHeight};
     if (link.made != link.read) {
         link.badge = QString::fromStdString(quantizedType(m_model, m_shapes, link.read));

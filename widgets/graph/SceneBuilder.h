@@ -15,7 +15,7 @@ public:
 private:
     int addTerminal(Scene::Box::Kind kind, ValueId value);
     void addNode(NodeId id);
-    void linkInputs(NodeId id);
+    void linkInputs(NodeId id, bool inStage);
     void addLink(ValueId value, int target, int slot);
     void placeFoldedNodes(std::span<const NodeId> nodes);
     void groupLinks();
@@ -37,6 +37,7 @@ private:
     TextRuler m_ruler;
     /// By value, the last box that it was linked to.
     std::vector<int> m_lastTargets;
+    std::unordered_map<std::string_view, int> m_stageBoxes;
 };
 
 } // namespace netsmith

@@ -78,7 +78,8 @@ private:
         const bool isTrunk = index >= std::ssize(m_scene.links());
         const Scene::Link& link = m_scene.links()[m_scene.linkOfRoute(index)];
         const bool captured = !isTrunk && link.slot < 0 && m_scene.boxes()[link.target].node;
-        m_painter.strokePath(m_path, QPen(colour, selected ? std::max(1.5, 1 / m_zoom) : 1, captured ? Qt::DashLine : Qt::SolidLine));
+        m_painter.strokePath(
+            m_path, QPen(colour, selected ? std::max(1.5, 1 / m_zoom) : 1, captured ? Qt::DashLine : Qt::SolidLine));
         if (!isTrunk && m_zoom >= titleZoom)
             paintArrowhead(local(route[route.size() - 2]), local(route.back()), colour);
     }
@@ -87,7 +88,8 @@ private:
     void addCurve(Curve curve) {
         const QRectF span = local(spanOf(curve));
         if (!touch(span, m_area)) return;
-        const bool straight = (span.width() == 0 && curve[0].x == curve[1].x) || (span.height() == 0 && curve[0].y == curve[1].y);
+        const bool straight =
+            (span.width() == 0 && curve[0].x == curve[1].x) || (span.height() == 0 && curve[0].y == curve[1].y);
         if (straight) {
             addLine({toQPoint(curve[0]), toQPoint(curve[3])});
         } else if (std::max(span.width() / m_area.width(), span.height() / m_area.height()) > 2) {

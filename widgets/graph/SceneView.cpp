@@ -22,13 +22,14 @@ constexpr double zoomPerNotch = 1.25;
 /// The box of `after` that stands for a box of `before`, or -1.
 int successorOf(const Scene::Box& box, const Scene& before, const Scene& after) {
     if (box.kind == Scene::Box::Kind::Output) return -1;
+    if (box.kind == Scene::Box::Kind::Stage) return after.boxFor(box.members.back());
     if (const int same = after.boxOf(box.node); same >= 0) return same;
     const ValueId value = box.node ? before.model()[box.node].output() : box.value;
     return box.node && after.shownAs(box.node) ? -1 : after.boxFor(value);
 }
 
 /// The input that comes first along the flow, or with no input the first box.
-int startOf(const Scene& scene) {
+int firstInputOf(const Scene& scene) {
     const auto place = [&](const Scene::Box& box) {
         return std::pair(box.kind != Scene::Box::Kind::Input,
                          scene.horizontal() ? box.rect.center().x() : box.rect.center().y());
@@ -76,7 +77,7 @@ void SceneView::goToStart() {
     if (m_camera.zoom() < readableZoom) m_camera.zoomTo(1, {});
     const QSizeF inView = viewpoint().area().size();
     const QRectF bounds = m_scene->bounds();
-    const QPointF start = m_scene->boxes()[startOf(*m_scene)].rect.center();
+    const QPointF start = m_scene->boxes()[firstInputOf(*m_scene)].rect.center();
     const auto middle = [](double wanted, double extent, double shown) {
         const double reach = std::max(0.0, shown / 2 - viewMargin);
         return extent <= 2 * reach ? extent / 2 : std::clamp(wanted, reach, extent - reach);

@@ -1,6 +1,7 @@
+#include "core/layout/Layout.h"
+
 #include "core/Progress.h"
 #include "core/layout/BarRow.h"
-#include "core/layout/Layout.h"
 #include "tests/support/Suite.h"
 
 #include <QLineF>

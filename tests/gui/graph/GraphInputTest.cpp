@@ -63,7 +63,8 @@ private slots:
     void aDragWithShiftSelectsWhatItEncloses() {
         const ShownGraph shown(residualText);
         shown.drag({5, shown.nodePoint("left").y()}, {700, shown.nodePoint("sum").y()}, Qt::ShiftModifier);
-        QCOMPARE(shown.view.selection().nodes, (std::vector{shown.node("left"), shown.node("right"), shown.node("sum")}));
+        QCOMPARE(shown.view.selection().nodes,
+                 (std::vector{shown.node("left"), shown.node("right"), shown.node("sum")}));
     }
 
     void dragsAndTheWheelPanAndZoom() {
@@ -165,6 +166,34 @@ private slots:
         QTest::mouseClick(crumbs->widgetForAction(crumbs->actions().front()), Qt::LeftButton);
         shown.settle();
         QVERIFY(shown.view.currentGraph() == mainGraph && crumbs->isHidden());
+    }
+
+    void aFunctionShowsTheShapesOfTheCallThatLedIntoIt() {
+        const ShownGraph shown(R"(<ir_version: 8, opset_import: ["" : 17, "local" : 1]>
+            g (float[2] a, float[3] b) => (float[2] x, float[3] y) { x = local.Twice(a) y = local.Twice(b) }
+            <domain: "local", opset_import: ["" : 17]>
+            Twice (p) => (doubled) { doubled = Add(p, p) })");
+        for (const auto& [call, shape] : {std::pair("x", "2"), std::pair("y", "3")}) {
+            shown.click(shown.nodePoint(call));
+            shown.press(Qt::Key_Return);
+            QCOMPARE(shown.scene().links().back().label, shape);
+            shown.press(Qt::Key_Backspace);
+        }
+    }
+
+    void aStageOfProcessingIsOneBoxUntilItIsOpened() {
+        const ShownGraph shown(R"(g (float[2] x) => (float[2] y) {
+            ["before/scale/Neg"] a = Neg(x)
+            ["before/scale/Add"] b = Add(a, x)
+            c = Relu(b)
+            ["after/pick/Mul"] y = Mul(c, a) })");
+        QCOMPARE(shown.titles(), (QStringList{"x", "scale", "Relu", "pick", "y"}));
+        QCOMPARE(shown.scene().links().size(), 5U);
+        shown.click(shown.canvas().viewpoint().toSurface(shown.scene().boxes()[1].rect.center()).toPoint());
+        QCOMPARE(shown.view.selection().nodes, (std::vector{shown.node("a"), shown.node("b")}));
+        shown.press(Qt::Key_Return);
+        QCOMPARE(shown.titles(), (QStringList{"x", "Neg", "Add", "Relu", "Mul", "y"}));
+        QVERIFY(!shown.action("foldStages").isChecked());
     }
 
     void revealEntersTheNodesGraphAndAnEditThatRemovesItLeaves() {

@@ -115,13 +115,15 @@ private slots:
         ShownGraph shown(residualText);
         const QPoint legend(14, shown.view.viewport()->height() - 11);
         const QColor background = shown.colourAt(legend);
-        shown.view.setFigures({.title = "Time", .values = {{shown.node("conv"), 9}, {shown.node("left"), 1}, {shown.node("sum"), NAN}}});
+        shown.view.setFigures(
+            {.title = "Time", .values = {{shown.node("conv"), 9}, {shown.node("left"), 1}, {shown.node("sum"), NAN}}});
         QCOMPARE_LT(shown.colourOf("conv").lightness(), shown.colourOf("left").lightness());
         QCOMPARE(shown.colourOf("right").saturation(), 0);
         QCOMPARE(shown.colourOf("sum"), shown.colourOf("right"));
         QCOMPARE_NE(shown.colourAt(legend), background);
 
-        shown.view.setTints("Diff", {{"Added", Qt::green, {shown.node("left")}}, {"Changed", Qt::blue, {shown.node("half")}}});
+        shown.view.setTints("Diff",
+                            {{"Added", Qt::green, {shown.node("left")}}, {"Changed", Qt::blue, {shown.node("half")}}});
         QCOMPARE(shown.colourOf("left"), QColor(Qt::green));
         QCOMPARE(shown.colourOf("y"), QColor(Qt::blue));
         shown.view.clearColouring();
@@ -149,7 +151,8 @@ private slots:
         QXmlStreamReader xml(QByteArray::fromStdString(readFile(folder / "graph.SVG")));
         QStringList texts;
         while (!xml.atEnd())
-            if (xml.readNext() == QXmlStreamReader::StartElement && xml.name() == u"text") texts << xml.readElementText();
+            if (xml.readNext() == QXmlStreamReader::StartElement && xml.name() == u"text")
+                texts << xml.readElementText();
         QVERIFY2(!xml.hasError(), qPrintable(xml.errorString()));
         QCOMPARE(texts.count("Relu"), 40);
         QVERIFY2(texts.contains("<a>& end"), qPrintable(texts.last()));
@@ -179,7 +182,8 @@ private slots:
             const QRectF box = shown.scene().boxes()[shown.scene().boxOf(shown.node("t2500"))].rect;
             const QRect around = shown.canvas().viewpoint().toSurface(box).toAlignedRect().adjusted(-1, -1, 1, 1);
             const QImage picture = shown.view.viewport()->grab(around).toImage().convertToFormat(QImage::Format_RGB32);
-            const std::span pixels(reinterpret_cast<const QRgb*>(picture.constBits()), picture.width() * picture.height());
+            const std::span pixels(reinterpret_cast<const QRgb*>(picture.constBits()),
+                                   picture.width() * picture.height());
             QVERIFY(std::ranges::contains(pixels, QColor("#702921").rgb()));
         }
     }
@@ -187,7 +191,8 @@ private slots:
     void theIndexFindsWhatAScanFinds() {
         std::mt19937 random(3);
         const auto someRect = [&] {
-            return QRectF(random() % 1000, random() % 1000, random() % (1U << (random() % 11)), random() % (1U << (random() % 11)));
+            return QRectF(random() % 1000, random() % 1000, random() % (1U << (random() % 11)),
+                          random() % (1U << (random() % 11)));
         };
         std::vector<QRectF> rects(500);
         std::ranges::generate(rects, someRect);
@@ -197,7 +202,8 @@ private slots:
                 const QRectF area = someRect();
                 std::vector<int> expected;
                 for (int item = 0; item < std::ssize(rects); ++item)
-                    if (rects[item].adjusted(-0.1, -0.1, 0.1, 0.1).intersects(area.adjusted(0, 0, 0.1, 0.1))) expected.push_back(item);
+                    if (rects[item].adjusted(-0.1, -0.1, 0.1, 0.1).intersects(area.adjusted(0, 0, 0.1, 0.1)))
+                        expected.push_back(item);
                 std::vector<int> found = index.find(area);
                 std::ranges::sort(found);
                 QCOMPARE(found, expected);
