@@ -116,7 +116,7 @@ void copyBlock(const Block& block, Index elementBytes) {
         for (Index row = 0; row < area.rows; ++row)
             std::memcpy(to.data + row * to.rowStride * elementBytes, from.data + row * from.rowStride * elementBytes,
                         area.columns * elementBytes);
-    } else if (elementBytes == 4 && to.columnStride == 1 && from.rowStride == 1 && area.columns >= 4) {
+    } else if (elementBytes == 4 && to.columnStride == 1 && from.rowStride == 1 && area.columns >= 3) {
         simd::transpose({area.columns, area.rows}, {from.rows<const float>().data, from.columnStride},
                         to.rows<float>());
     } else {

@@ -42,7 +42,7 @@ dnnl::primitive_attr ownScratchpad() {
 dnnl::matmul::primitive_desc describeFloats(const Product& p, Index leftStride, Index resultStride, Index rightStep) {
     const Index leftStep = p.batch > 1 ? p.leftStep : p.rows * leftStride;
     const Index resultStep = p.batch > 1 ? p.resultStep : p.rows * resultStride;
-    const dnnl::memory::dims right{p.batch, p.depth, p.columns};
+    const dnnl::memory::dims right{p.sharesRight ? 1 : p.batch, p.depth, p.columns};
     return {engine(), Desc({p.batch, p.rows, p.depth}, Element::f32, {leftStep, leftStride, 1}),
             takesPanels() ? Desc(right, Element::f32, Tag::aCB16b32c)
                           : Desc(right, Element::f32, {rightStep, panelWidth, 1}),
@@ -119,7 +119,7 @@ int PackedBytes::largestExact() {
 
 class Multiplier::Primitives {
 public:
-    using Key = std::array<Index, 9>;
+    using Key = std::array<Index, 10>;
 
     template <class Describe>
     Primitive& find(const Key& key, Describe describe) {
@@ -159,9 +159,10 @@ void Multiplier::multiply(const Product& product, Rows<const float> left, const 
     for (Index first = 0; first < product.columns; first += width) {
         Product p = product;
         p.columns = std::min(width, product.columns - first);
-        const Primitive& call = m_primitives->find(
-            {p.rows, p.depth, p.columns, p.batch, p.leftStep, p.resultStep, left.stride, result.stride, rightStep},
-            [&] { return describeFloats(p, left.stride, result.stride, rightStep); });
+        const Primitive& call =
+            m_primitives->find({p.rows, p.depth, p.columns, p.batch, p.leftStep, p.resultStep, left.stride,
+                                result.stride, rightStep, p.sharesRight ? 1 : 0},
+                               [&] { return describeFloats(p, left.stride, result.stride, rightStep); });
         m_primitives->execute(call, left.data, panels + first / panelWidth * panelSize(p.depth), result.data + first);
     }
 }

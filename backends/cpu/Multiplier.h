@@ -25,6 +25,8 @@ struct Product {
     /// From one matrix of the batch to the next, in elements. The right-hand panels follow each other.
     Index leftStep = 0;
     Index resultStep = 0;
+    /// Whether one right-hand matrix serves the whole batch.
+    bool sharesRight = false;
 };
 
 /// Signed bytes as a right-hand matrix, in the layout that oneDNN likes on this CPU.

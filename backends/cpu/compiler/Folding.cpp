@@ -1,4 +1,5 @@
 #include "backends/cpu/compiler/Compiler.h"
+#include "backends/cpu/compiler/Registry.h"
 #include "backends/cpu/kernels/Layers.h"
 #include "core/graph/Editor.h"
 
@@ -84,14 +85,20 @@ bool foldComputed(Editor& editor, const Program& program) {
 } // namespace
 
 void foldConstants(Program& program) {
+    const Shapes unfolded = program.shapes;
+    Patch changes;
     Editor editor(program.model);
-    for (int round = 0; round < mostRounds; ++round) {
+    for (int round = 0; round < mostRounds && !failsInference(program.model, program.shapes); ++round) {
         foldKnown(editor, program.shapes);
         const bool computed = foldComputed(editor, program);
         const Patch patch = editor.commit();
         if (!computed) return;
         program.shapes.update(program.model, patch);
+        changes.append(patch);
     }
+    if (!failsInference(program.model, program.shapes)) return;
+    program.model.apply(changes.inverted());
+    program.shapes = unfolded;
 }
 
 } // namespace netsmith::cpu

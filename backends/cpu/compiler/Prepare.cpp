@@ -43,7 +43,7 @@ void keepOnlyWanted(Editor& editor, const std::vector<ValueId>& wanted) {
     editor.sweep();
 }
 
-/// Inference refuses some nodes that the host runs all the same, so those are left for the host to judge.
+/// Leaves what inference refuses for the host to judge.
 void requireRunnable(const Model& model, const Shapes& shapes) {
     for (const Problem& problem : findProblems(model, shapes))
         if (problem.severity == Problem::Severity::Error &&

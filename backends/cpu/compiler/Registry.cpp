@@ -43,8 +43,14 @@ bool takes(const KernelRule& rule, const Site& site) {
 
 } // namespace
 
+bool failsInference(const Model& model, const Shapes& shapes) {
+    return std::ranges::any_of(shapes.failures(), [&](const auto& failure) {
+        return model.contains(failure.first) && model[failure.first].graph == mainGraph;
+    });
+}
+
 const KernelRule* findKernel(const Site& site) {
-    if (site.shapes().failures().contains(site.id())) return nullptr;
+    if (failsInference(site.model(), site.shapes())) return nullptr;
     for (auto [entry, end] = rules().equal_range(site->op); entry != end; ++entry)
         if (takes(entry->second, site)) return &entry->second;
     return nullptr;

@@ -45,6 +45,10 @@ KernelRules layerKernels();
 KernelRules matMulKernels();
 KernelRules resizeKernels();
 
+/// Inference refuses some models that the host runs all the same. Such a model goes to the host whole and unfolded,
+/// since the host refuses it too once it is told the shapes.
+bool failsInference(const Model& model, const Shapes& shapes);
+
 /// The first rule that takes the node, or null.
 const KernelRule* findKernel(const Site& site);
 

@@ -27,7 +27,7 @@ Affine chained(Affine first, Affine second) {
 }
 
 /// A constant as one value for each channel, if that is how it broadcasts.
-std::optional<std::vector<float>> perChannel(const std::optional<Weight>& weight, const Channels& channels) {
+std::optional<std::vector<float>> channelValues(const std::optional<Weight>& weight, const Channels& channels) {
     if (!weight || weight->type() != DataType::Float32 || weight->rank() > channels.rank) return std::nullopt;
     if (weight->size() == 1) return std::vector(channels.count, weight->load().values<float>()[0]);
     const int axis = weight->rank() + channels.axis;
@@ -57,7 +57,7 @@ std::optional<Affines> normalizationOf(const Site& site, const Channels& channel
 std::optional<Affines> arithmeticOf(const Site& site, ValueId x, const Channels& channels) {
     const bool first = site->input(0) == x;
     if (!site->is("Add") && !site->is("Sub") && !site->is("Mul") && !(site->is("Div") && first)) return std::nullopt;
-    const auto values = perChannel(site.constant(first ? 1 : 0), channels);
+    const auto values = channelValues(site.constant(first ? 1 : 0), channels);
     if (!values) return std::nullopt;
     Affines affines;
     for (const float value : *values) {

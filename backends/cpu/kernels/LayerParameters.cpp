@@ -92,11 +92,20 @@ bool tilesOutput(const Node& node, const Extents& kernel) {
            all("output_padding", 0) && all("dilations", 1);
 }
 
-void repeatEach(std::vector<float>& values, Index times) {
-    std::vector<float> repeated;
-    for (const float value : values)
-        repeated.insert(repeated.end(), times, value);
-    values = std::move(repeated);
+/// Gives a ConvTranspose a column for each pixel of a window and then each channel.
+void spreadColumns(LayerSpec& spec, Index pixels) {
+    const Index channels = std::exchange(spec.filter.channels, spec.filter.channels * pixels);
+    const Tensor stored = spec.filter.weight.load();
+    Tensor ordered = Tensor::uninitialized(stored.type(), stored.shape());
+    for (Index first = 0; first < stored.size(); first += channels * pixels)
+        simd::transpose({channels, pixels}, {&stored.values<float>()[first], pixels},
+                        {&ordered.mutableValues<float>()[first], channels});
+    spec.filter.weight = ordered;
+    for (std::vector<float>* values : {&spec.epilogue.scales, &spec.epilogue.shifts}) {
+        values->resize(channels * pixels);
+        for (Index column = channels; column < channels * pixels; ++column)
+            (*values)[column] = (*values)[column - channels];
+    }
 }
 
 template <class T>
@@ -182,8 +191,8 @@ LayerSpec specify(const LayerForm& form, const ParameterWeights& parameters) {
         throw Error(msg("Expected weights of the shape [%1], but found [%2].", netsmith::toText(form.weightShape),
                         netsmith::toText(parameters[Weights]->shape())));
     const Window window = form.window ? form.window->window() : Window();
-    LayerSpec spec{.filter{*parameters[Weights], form.transposedWeights, channels * form.columnsPerChannel(),
-                           form.inputChannels() / form.groups, window.y.size * window.x.size},
+    LayerSpec spec{.filter{*parameters[Weights], form.transposedWeights, channels, form.inputChannels() / form.groups,
+                           window.y.size * window.x.size},
                    .epilogue{.output = form.outputType, .activation = form.tail.activation, .bounds = form.tail.bounds},
                    .groups = form.groups,
                    .window = window,
@@ -209,8 +218,7 @@ LayerSpec specify(const LayerForm& form, const ParameterWeights& parameters) {
         epilogue.scales[channel] *= form.tail.factors[channel];
         epilogue.shifts[channel] = epilogue.shifts[channel] * form.tail.factors[channel] + form.tail.shifts[channel];
     }
-    repeatEach(epilogue.scales, form.columnsPerChannel());
-    repeatEach(epilogue.shifts, form.columnsPerChannel());
+    if (form.columnsPerChannel() > 1) spreadColumns(spec, form.columnsPerChannel());
     if (isByte(form.outputType)) quantizeOutput(form, parameters, epilogue);
     if (!form.isInteger() && std::ranges::any_of(epilogue.scales, [](float scale) { return scale != 1; }))
         spec.filter.factors = epilogue.scales;

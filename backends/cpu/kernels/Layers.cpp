@@ -102,7 +102,7 @@ private:
         View y = call.allocateImage(x.type, {shape[0], m_form.channels(), shape[2] * down, shape[3] * across});
         const auto byWindow = [&](const View& image) {
             return reshape(call, image, {shape[0], m_form.channels(), shape[2], down, shape[3], across})
-                .permuted({0, 1, 3, 5, 2, 4});
+                .permuted({0, 3, 5, 1, 2, 4});
         };
         std::optional<View> residual;
         if (call.has(residualSlot))
@@ -239,8 +239,8 @@ KernelRules layerKernels() {
     constexpr auto heavy = KernelRule::Role::Heavy;
     return {
         {"Conv", 1, window, supportsLayer, buildLayer, heavy},
-        {"ConvTranspose", 1, "dilations group kernel_shape output_padding pads strides", supportsLayer, buildLayer,
-         heavy},
+        {"ConvTranspose", 1, "auto_pad dilations group kernel_shape output_padding pads strides", supportsLayer,
+         buildLayer, heavy},
         {"ConvInteger", 10, window, supportsLayer, buildLayer, heavy},
         {"QLinearConv", 10, window, supportsLayer, buildLayer, heavy},
         {"Gemm", 7, "alpha beta transA transB", supportsLayer, buildLayer, heavy},

@@ -56,21 +56,32 @@ std::optional<WindowRule> windowOf(const Site& site) {
     return rule && suits(rule->window().y) && suits(rule->window().x) ? rule : std::nullopt;
 }
 
+void poolImage(Workers& workers, const View& x, const View& y, const Window& window, Pool pool) {
+    const Image input(x);
+    const Image output(y);
+    const Index cost = output.width * output.channels * window.x.size * window.y.size / 4;
+    workers.forRanges(output.batch * output.height, cost, [&](Index first, Index count) {
+        for (Index row = first; row < first + count; ++row)
+            poolRow(x, input, output, window, pool, row);
+    });
+}
+
 std::unique_ptr<Kernel> buildPool(Fusion& fusion) {
     const bool countsPadding = fusion->integer("count_include_pad", 0) != 0;
     const Pool pool = fusion->is("MaxPool") ? Pool::Largest : countsPadding ? Pool::AverageWithPadding : Pool::Average;
     return makeKernel([pool, rule = *windowOf(fusion)](Call& call) {
         Dims shape = call.input(0).shape;
-        const Window window = rule.apply(shape);
-        const View x = channelsLast(call, call.input(0));
+        Window window = rule.apply(shape);
+        View x = channelsLast(call, call.input(0));
+        if (window.y.size > 2 * window.y.stride + 1) {
+            // Windows that overlap much share the work along their rows.
+            const View across =
+                call.engine().allocate(x.type, {shape[0], shape[1], x.shape[2], shape[3]}, channelsLastOrder(4));
+            poolImage(call.workers(), x, across, {{}, std::exchange(window.x, {})}, pool);
+            x = across;
+        }
         const View y = call.allocateImage(x.type, shape);
-        const Image input(x);
-        const Image output(y);
-        const Index cost = output.width * output.channels * window.x.size * window.y.size / 4;
-        call.workers().forRanges(output.batch * output.height, cost, [&](Index first, Index count) {
-            for (Index row = first; row < first + count; ++row)
-                poolRow(x, input, output, window, pool, row);
-        });
+        poolImage(call.workers(), x, y, window, pool);
         call.setOutput(y);
     });
 }

@@ -9,7 +9,14 @@ constexpr Index widestTile = 8 * simd::depthwiseRun;
 constexpr Index stagedPixels = 1024;
 /// Larger, since the pixels that tiles share are computed twice.
 constexpr Index expandedPixels = 2048;
-constexpr Index pixelsPerProduct = 200;
+constexpr Index pixelsPerProduct = 640;
+/// As many as the first-level cache holds.
+constexpr Index pixelsPerPass = 200;
+
+/// How many rows of a tile to take as one run of pixels, which they are only if they span the image.
+Index rowsTogether(Area size, Index imageWidth) {
+    return size.columns == imageWidth ? evenBlock(size.rows, std::max<Index>(pixelsPerPass / size.columns, 1)) : 1;
+}
 
 /// Copies a tile of the input, with its padding, into a buffer of floats, so that the inner loop meets no border.
 /// Bytes are copied less their zero point, and their sums stay exact. An expansion writes straight into that buffer.
@@ -88,17 +95,29 @@ private:
                      Worker& worker) const {
         const Epilogue& epilogue = m_expansion->epilogue;
         const simd::Finish steps{&epilogue.shifts[tile.channel], epilogue.activation, {}, epilogue.bounds};
+        // Narrow rows are multiplied as one matrix and then spread out. Wide ones are a batch, and go to their places.
+        const bool narrow = size.columns <= 32 && size.columns == job.input.width;
         const Index together =
-            size.columns == job.input.width ? evenBlock(size.rows, ceilDiv(pixelsPerProduct, size.columns)) : 1;
-        const Rows<float> sums{worker.scratch<float>(Scratch::Term, together * size.columns * panelWidth), panelWidth};
+            evenBlock(size.rows, narrow ? pixelsPerPass / size.columns : ceilDiv(pixelsPerProduct, size.columns));
         for (Index first = 0; first < size.rows; first += together) {
             const Index rows = std::min(together, size.rows - first);
-            worker.multiplier().multiply({rows * size.columns, job.input.channels, tile.channels},
-                                         job.input.rows<const float>(pixel + first * job.input.width),
-                                         panelOf(m_expansion->panels, tile.channel), sums);
+            const Rows<float> sums = narrow
+                                         ? Rows<float>{worker.scratch<float>(Scratch::Term, pixelsPerPass * panelWidth),
+                                                       size.columns * panelWidth}
+                                         : staged.from(first);
+            const Product product = narrow ? Product{rows * size.columns, job.input.channels, tile.channels}
+                                           : Product{size.columns,
+                                                     job.input.channels,
+                                                     tile.channels,
+                                                     rows,
+                                                     job.input.width * job.input.stride,
+                                                     staged.stride,
+                                                     true};
+            worker.multiplier().multiply(product, job.input.rows<const float>(pixel + first * job.input.width),
+                                         panelOf(m_expansion->panels, tile.channel), {sums.data, panelWidth});
             for (Index row = 0; row < rows; ++row)
-                simd::finish({size.columns, tile.channels}, sums.from(row * size.columns),
-                             {staged[first + row], panelWidth}, steps);
+                simd::finish({size.columns, tile.channels}, {sums[row], panelWidth}, {staged[first + row], panelWidth},
+                             steps);
         }
     }
 
@@ -132,24 +151,38 @@ private:
 
     void convolve(const Job& job, const Tile& tile, Worker& worker) const {
         const auto& [spanY, spanX] = job.window;
-        const Rows<const float> staged = stage(job, tile, worker);
-        void* sums = worker.scratch<float>(Scratch::Sums, roundUp(tile.size.columns, simd::depthwiseRun) * panelWidth);
-        for (Index row = 0; row < tile.size.rows; ++row) {
-            simd::depthwise({.input = {staged[row * spanY.stride], staged.stride * spanY.dilation},
-                             .weights = panelOf(m_panels, tile.channel),
-                             .kernel = {spanY.size, spanX.size},
-                             .stride = spanX.stride,
-                             .dilation = spanX.dilation,
-                             .pixels = tile.size.columns,
-                             .channels = tile.channels,
-                             .wholeSums = m_input.has_value()},
-                            sums);
-            const Area area{tile.size.columns, tile.channels};
-            const Index pixel = job.output.pixel(tile.image, tile.y + row, tile.x);
+        const Index corner = job.output.pixel(tile.image, tile.y, tile.x);
+        simd::DepthwiseTile work{.input = stage(job, tile, worker),
+                                 .weights = panelOf(m_panels, tile.channel),
+                                 .kernel = {spanY.size, spanX.size},
+                                 .stride = {spanY.stride, spanX.stride},
+                                 .dilation = {spanY.dilation, spanX.dilation},
+                                 .size = tile.size,
+                                 .channels = tile.channels,
+                                 .output = job.output.rows<float>(corner, tile.channel),
+                                 .outputWidth = job.output.width};
+        if (!m_input && m_epilogue.activation.curve == simd::Activation::Curve::None && job.residual.data == nullptr) {
+            work.bias = &m_epilogue.shifts[tile.channel];
+            work.bounds = m_epilogue.bounds;
+            return simd::depthwise(work);
+        }
+
+        static constexpr std::array<float, panelWidth> noBias{};
+        const Index together = rowsTogether(tile.size, job.output.width);
+        work.bias = m_input ? nullptr : noBias.data();
+        work.output = {worker.scratch<float>(Scratch::Sums, together * tile.size.columns * panelWidth), panelWidth};
+        work.outputWidth = tile.size.columns;
+        for (Index row = 0; row < tile.size.rows; row += together) {
+            work.size.rows = std::min(together, tile.size.rows - row);
+            simd::depthwise(work);
+            const Area area{work.size.rows * tile.size.columns, tile.channels};
+            const Index pixel = corner + row * job.output.width;
             if (m_input)
-                m_epilogue.store(area, {static_cast<std::int32_t*>(sums), panelWidth}, job, pixel, tile.channel);
+                m_epilogue.store(area, {reinterpret_cast<std::int32_t*>(work.output.data), panelWidth}, job, pixel,
+                                 tile.channel);
             else
-                m_epilogue.store(area, {static_cast<const float*>(sums), panelWidth}, job, pixel, tile.channel);
+                m_epilogue.store(area, work.output, job, pixel, tile.channel);
+            work.input = work.input.from(work.size.rows * spanY.stride);
         }
     }
 

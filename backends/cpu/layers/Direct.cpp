@@ -5,55 +5,94 @@
 namespace netsmith::cpu {
 namespace {
 
-/// Patches are made of short runs, for which a call to memcpy costs more than the copy.
-inline void copyRun(std::byte* to, const std::byte* from, Index bytes) {
-    if (bytes >= 16 && bytes <= 128) {
-        for (Index at = 0; at + 16 < bytes; at += 16)
-            std::memcpy(to + at, from + at, 16);
-        std::memcpy(to + bytes - 16, from + bytes - 16, 16);
-    } else if (bytes >= 8 && bytes < 16) {
-        std::memcpy(to, from, 8);
-        std::memcpy(to + bytes - 8, from + bytes - 8, 8);
-    } else {
-        std::memcpy(to, from, bytes);
+/// Copies `count` runs in pieces of a fixed size, the last of which overlaps the one before it.
+template <Index Piece>
+void copyPieces(Index count, Index bytes, Rows<std::byte> from, Rows<std::byte> to) {
+    for (Index run = 0; run < count; ++run) {
+        for (Index at = 0; at + Piece < bytes; at += Piece)
+            std::memcpy(to[run] + at, from[run] + at, Piece);
+        std::memcpy(to[run] + bytes - Piece, from[run] + bytes - Piece, Piece);
     }
 }
 
-/// Writes a row for each of `count` output pixels from `first` on: `channels` of the input under each tap.
-void gatherPatches(const Job& job, Index first, Index count, Index firstChannel, Index channels, int padding,
-                   std::byte* to) {
-    const Image input = job.input;
-    const auto [spanY, spanX] = job.window;
-    const Index tapBytes = channels * input.elementBytes;
-    const Index rowBytes = spanX.size * tapBytes;
-    const bool tapsTouch = spanX.dilation == 1 && input.stride == channels;
-    const Rows<std::byte> pixels = input.bytes(0, firstChannel);
-    Index x = first % job.output.width;
-    Index y = first / job.output.width % job.output.height;
-    Index image = first / job.output.width / job.output.height;
-    for (Index done = 0; done < count; ++done) {
-        const Index left = spanX.start(x);
-        const bool oneRun = tapsTouch && left >= 0 && left + spanX.size <= input.width;
-        for (Index row = spanY.start(y), tap = 0; tap < spanY.size; ++tap, row += spanY.dilation, to += rowBytes) {
-            if (row < 0 || row >= input.height) {
-                std::memset(to, padding, rowBytes);
-            } else if (oneRun) {
-                copyRun(to, pixels[input.pixel(image, row, left)], rowBytes);
-            } else {
-                for (Index at = 0, column = left; at < rowBytes; at += tapBytes, column += spanX.dilation) {
-                    if (column < 0 || column >= input.width)
-                        std::memset(to + at, padding, tapBytes);
-                    else
-                        copyRun(to + at, pixels[input.pixel(image, row, column)], tapBytes);
-                }
-            }
-        }
-        if (++x < job.output.width) continue;
-        x = 0;
-        y = (y + 1) % job.output.height;
-        image += y == 0 ? 1 : 0;
+/// Patches are mostly made of short runs, for which a call to memcpy costs more than the copy.
+void copyRuns(Index count, Index bytes, Rows<std::byte> from, Rows<std::byte> to) {
+    if (bytes > 256) {
+        for (Index run = 0; run < count; ++run)
+            std::memcpy(to[run], from[run], bytes);
+    } else if (bytes >= 32) {
+        copyPieces<32>(count, bytes, from, to);
+    } else if (bytes >= 16) {
+        copyPieces<16>(count, bytes, from, to);
+    } else if (bytes >= 8) {
+        copyPieces<8>(count, bytes, from, to);
+    } else {
+        copyPieces<1>(count, bytes, from, to);
     }
 }
+
+/// Copies the input under each output pixel's window into a row of a matrix, tap by tap.
+class Patches {
+public:
+    /// `padding` is the byte that stands for what lies outside.
+    Patches(const Job& job, Index firstChannel, Index channels, int padding)
+        : m_job(job), m_pixels(job.input.bytes(0, firstChannel)), m_tapBytes(channels * job.input.elementBytes),
+          m_padding(padding) {}
+
+    void gather(Index first, Index count, void* matrix) const {
+        const auto& [spanY, spanX] = m_job.window;
+        const Image& output = m_job.output;
+        const Index rowBytes = spanX.size * m_tapBytes;
+        const Rows<std::byte> patches{static_cast<std::byte*>(matrix), spanY.size * rowBytes};
+        for (Index pixel = first; pixel < first + count;) {
+            const Index x = pixel % output.width;
+            const Index line = pixel / output.width;
+            const Index pixels = std::min(output.width - x, first + count - pixel);
+            for (Index tap = 0; tap < spanY.size; ++tap) {
+                const Index y = spanY.start(line % output.height) + tap * spanY.dilation;
+                const Rows<std::byte> to = patches.from(pixel - first, tap * rowBytes);
+                if (y >= 0 && y < m_job.input.height)
+                    gatherLine(m_pixels.from(m_job.input.pixel(line / output.height, y, 0)), x, pixels, to);
+                else
+                    for (Index at = 0; at < pixels; ++at)
+                        std::memset(to[at], m_padding, rowBytes);
+            }
+            pixel += pixels;
+        }
+    }
+
+private:
+    /// One row of the kernel, for `count` output pixels from column `x` on.
+    void gatherLine(Rows<std::byte> line, Index x, Index count, Rows<std::byte> to) const {
+        const Span& span = m_job.window.x;
+        const Index width = m_job.input.width;
+        const Index tapsPerRun = span.dilation == 1 && line.stride == m_tapBytes ? span.size : 1;
+        for (Index at = 0; at < count;) {
+            const Index left = span.start(x + at);
+            if (left >= 0 && left + span.reach() <= width) {
+                const Index inside = std::min(count - at, (width - span.reach() - left) / span.stride + 1);
+                for (Index tap = 0; tap < span.size; tap += tapsPerRun)
+                    copyRuns(inside, tapsPerRun * m_tapBytes,
+                             {line[left + tap * span.dilation], span.stride * line.stride},
+                             to.from(at, tap * m_tapBytes));
+                at += inside;
+                continue;
+            }
+            for (Index tap = 0, column = left; tap < span.size; ++tap, column += span.dilation) {
+                if (column >= 0 && column < width)
+                    std::memcpy(to[at] + tap * m_tapBytes, line[column], m_tapBytes);
+                else
+                    std::memset(to[at] + tap * m_tapBytes, m_padding, m_tapBytes);
+            }
+            ++at;
+        }
+    }
+
+    const Job& m_job;
+    Rows<std::byte> m_pixels;
+    Index m_tapBytes;
+    int m_padding;
+};
 
 void gatherGated(const Job& job, Index first, Index count, Rows<float> to) {
     const Index perImage = job.input.height * job.input.width;
@@ -77,7 +116,10 @@ struct Tile {
 /// Cuts the output into tiles that stay in the cache until their epilogue has run.
 class Tiling {
 public:
-    Tiling(const LayerSpec& spec) : m_groups(spec.groups), m_columns(spec.filter.channels / spec.groups) {}
+    explicit Tiling(const LayerSpec& spec)
+        : m_groups(spec.groups), m_columns(spec.filter.channels / spec.groups),
+          m_mostRows(
+              std::clamp<Index>(cachedElements / (spec.filter.depth() + std::min<Index>(m_columns, 128)), 96, 1024)) {}
 
     Index columns() const { return m_columns; }
     Index channelOf(const Tile& tile) const { return tile.group * m_columns + tile.column; }
@@ -85,7 +127,7 @@ public:
     /// Where the weights are the larger operand, few blocks of rows read them fewest times.
     Index rowsFor(Index pixels, Index threads) const {
         if (m_columns >= std::min<Index>(pixels, 256) && m_columns >= 64 * threads) return evenBlock(pixels, 256, 6);
-        const Index blocks = roundUp(ceilDiv(pixels, m_columns <= 32 ? 192 : 96), threads);
+        const Index blocks = roundUp(ceilDiv(pixels, m_mostRows), threads);
         return std::min(pixels, roundUp(ceilDiv(pixels, blocks), 6));
     }
 
@@ -102,8 +144,12 @@ public:
     }
 
 private:
+    /// Of patches and sums together. Each call to oneDNN costs about a microsecond, so thin layers take many rows.
+    static constexpr Index cachedElements = 32768;
+
     Index m_groups;
     Index m_columns;
+    Index m_mostRows;
 };
 
 class FloatDirect final : public Convolver {
@@ -128,8 +174,7 @@ public:
                 if (isNew && job.gate.data != nullptr)
                     gatherGated(job, tile.pixel, tile.area.rows, {patches, m_depth});
                 else if (isNew)
-                    gatherPatches(job, tile.pixel, tile.area.rows, tile.group * m_inputs, m_inputs, 0,
-                                  reinterpret_cast<std::byte*>(patches));
+                    Patches(job, tile.group * m_inputs, m_inputs, 0).gather(tile.pixel, tile.area.rows, patches);
                 left = {patches, m_depth};
             }
             const Rows<float> sums = job.output.rows<float>(tile.pixel, m_tiling.channelOf(tile));
@@ -139,7 +184,7 @@ public:
     }
 
 private:
-    static constexpr Index tileFloats = 16384;
+    static constexpr Index tileFloats = 32768;
     static constexpr Index widestTile = 256;
 
     float* panelsOf(const Tile& tile) const {
@@ -283,8 +328,7 @@ private:
 
     /// oneDNN is exact only on unsigned activations, so signed ones move up by 128.
     void gatherUnsigned(const Job& job, const Tile& tile, std::uint8_t* patches) const {
-        gatherPatches(job, tile.pixel, tile.area.rows, tile.group * m_inputs, m_inputs, m_input.zero,
-                      reinterpret_cast<std::byte*>(patches));
+        Patches(job, tile.group * m_inputs, m_inputs, m_input.zero).gather(tile.pixel, tile.area.rows, patches);
         if (!isSigned()) return;
         constexpr Index line = 64;
         const Index end = roundUp(tile.area.rows * m_depth, line);

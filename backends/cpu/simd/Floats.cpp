@@ -44,6 +44,18 @@ HWY_INLINE Floats exponential(Floats x) {
     return hn::IfThenZeroElse(hn::Lt(x, splat(least)), hn::Mul(twice, power));
 }
 
+/// 1 + e^-x, which is infinite for a very negative x. The polynomial is a minimax fit of 2^x on ±0.5.
+HWY_INLINE Floats sigmoidDivisor(Floats x) {
+    const Floats exponent = clamped(hn::Mul(x, splat(-std::numbers::log2e_v<float>)), splat(-126), splat(128));
+    const Floats rounder = splat(12582912.0F + 127);
+    const Floats biased = hn::Add(exponent, rounder);
+    const Floats rest = hn::Sub(exponent, hn::Sub(biased, rounder));
+    const Floats power = hn::BitCast(FloatTag(), hn::ShiftLeft<23>(hn::BitCast(IntTag(), biased)));
+    return hn::MulAdd(
+        polynomial(rest, std::array{0.00132647265F, 0.00967151329F, 0.0555073375F, 0.240222421F, 0.693146978F, 1.F}),
+        power, splat(1));
+}
+
 /// A minimax rational fit on [0, 3.95], past which erf is 1 in float32. The error is below 3e-7.
 HWY_INLINE Floats errorFunction(Floats x) {
     x = clamped(x, splat(-3.95F), splat(3.95F));
@@ -62,7 +74,7 @@ HWY_INLINE Floats curve(Floats x, const Activation& activation) {
     else if constexpr (Kind == Curve::Leaky)
         return hn::IfThenElse(hn::Lt(x, splat(0)), hn::Mul(x, splat(activation.slope)), x);
     else if constexpr (Kind == Curve::Sigmoid)
-        return hn::Div(splat(1), hn::Add(splat(1), exponential(hn::Neg(x))));
+        return hn::Div(splat(1), sigmoidDivisor(x));
     else if constexpr (Kind == Curve::Erf)
         return errorFunction(x);
     else if constexpr (Kind == Curve::Tanh)
@@ -77,35 +89,71 @@ HWY_INLINE Floats mapped(Floats x, Affine affine) {
     return hn::MulAdd(x, splat(affine.scale), splat(affine.shift));
 }
 
-template <Curve Kind>
-void finishWith(Area area, Rows<const float> in, Rows<float> out, const Finish& given) {
+/// `IsSilu` leaves out the steps that SiLU does not need.
+template <Curve Kind, bool IsSilu>
+HWY_INLINE Floats activated(Floats x, const Activation& activation) {
+    if constexpr (Kind == Curve::None) {
+        return x;
+    } else if constexpr (IsSilu) {
+        return hn::Div(x, sigmoidDivisor(x));
+    } else {
+        const Floats y = mapped(curve<Kind>(mapped(x, activation.inner), activation), activation.outer);
+        return activation.gated ? hn::Mul(x, y) : y;
+    }
+}
+
+template <int Count, class Body>
+HWY_INLINE void repeat(const Body& body) {
+    HWY_UNROLL(4)
+    for (int index = 0; index < Count; ++index)
+        body(index);
+}
+
+template <Curve Kind, bool IsSilu = false>
+HWY_NOINLINE void finishWith(Area area, Rows<const float> in, Rows<float> out, const Finish& given) {
     const Finish steps = given;
-    const Floats low = splat(steps.bounds.low);
-    const Floats high = splat(steps.bounds.high);
-    for (Index row = 0; row < area.rows; ++row) {
-        const float* from = in[row];
-        const float* residual = steps.residual.from(row).data;
-        float* to = out[row];
-        forVectors(area.columns, [&](Index at, auto access) NETSMITH_INLINE {
-            Floats x = access.load(from + at);
-            if (steps.bias != nullptr) x = hn::Add(x, access.load(steps.bias + at));
-            if constexpr (Kind != Curve::None) {
-                const Activation& activation = steps.activation;
-                const Floats y = mapped(curve<Kind>(mapped(x, activation.inner), activation), activation.outer);
-                x = activation.gated ? hn::Mul(x, y) : y;
-            }
-            if (residual != nullptr) x = hn::Add(x, access.load(residual + at));
-            access.store(clamped(x, low, high), to + at);
-        });
+    const bool bounded = Kind == Curve::None || steps.bounds != Bounds();
+    const float* from = in.data;
+    const float* residual = steps.residual.data;
+    float* to = out.data;
+    // Several vectors at a time share the tests for what is wanted.
+    const auto step = [&]<int Count>(Index at, auto access) NETSMITH_INLINE {
+        std::array<Floats, Count> x;
+        repeat<Count>([&](int i) NETSMITH_INLINE { x[i] = access.load(from + at + i * lanes); });
+        if (steps.bias != nullptr) [[likely]]
+            repeat<Count>([&](int i)
+                              NETSMITH_INLINE { x[i] = hn::Add(x[i], access.load(steps.bias + at + i * lanes)); });
+        repeat<Count>([&](int i) NETSMITH_INLINE { x[i] = activated<Kind, IsSilu>(x[i], steps.activation); });
+        if (residual != nullptr) [[unlikely]]
+            repeat<Count>([&](int i) NETSMITH_INLINE { x[i] = hn::Add(x[i], access.load(residual + at + i * lanes)); });
+        if (bounded)
+            repeat<Count>([&](int i) NETSMITH_INLINE {
+                x[i] = clamped(x[i], splat(steps.bounds.low), splat(steps.bounds.high));
+            });
+        repeat<Count>([&](int i) NETSMITH_INLINE { access.store(x[i], to + at + i * lanes); });
+    };
+    constexpr int most = Kind == Curve::None || Kind == Curve::Clip || IsSilu ? 4 : 1;
+    for (Index row = 0; row < area.rows; ++row, from += in.stride, to += out.stride) {
+        Index at = 0;
+        for (; most > 1 && at + most * lanes <= area.columns; at += most * lanes)
+            step.template operator()<most>(at, Whole());
+        for (; at + lanes <= area.columns; at += lanes)
+            step.template operator()<1>(at, Whole());
+        if (at < area.columns) step.template operator()<1>(at, Partial{static_cast<std::size_t>(area.columns - at)});
+        if (residual != nullptr) residual += steps.residual.stride;
     }
 }
 
 void finishRows(Area area, Rows<const float> in, Rows<float> out, const Finish& steps) {
-    switch (steps.activation.curve) {
+    const Activation& activation = steps.activation;
+    switch (activation.curve) {
     case Curve::None: return finishWith<Curve::None>(area, in, out, steps);
     case Curve::Clip: return finishWith<Curve::Clip>(area, in, out, steps);
     case Curve::Leaky: return finishWith<Curve::Leaky>(area, in, out, steps);
-    case Curve::Sigmoid: return finishWith<Curve::Sigmoid>(area, in, out, steps);
+    case Curve::Sigmoid:
+        if (activation.gated && activation.inner == Affine() && activation.outer == Affine())
+            return finishWith<Curve::Sigmoid, true>(area, in, out, steps);
+        return finishWith<Curve::Sigmoid>(area, in, out, steps);
     case Curve::Erf: return finishWith<Curve::Erf>(area, in, out, steps);
     case Curve::Tanh: return finishWith<Curve::Tanh>(area, in, out, steps);
     case Curve::Exp: return finishWith<Curve::Exp>(area, in, out, steps);
@@ -162,7 +210,16 @@ HWY_INLINE void transposeFour(Rows<const float> in, Rows<float> out) {
     hn::StoreU(hn::ConcatUpperUpper(d, high23, high01), d, out[3]);
 }
 
+void interleaveThree(Index count, Rows<const float> in, float* out) {
+    for (Index next = 0; next < count; next += lanes) {
+        const Index at = std::min(next, count - lanes);
+        hn::StoreInterleaved3(Whole().load(in[0] + at), Whole().load(in[1] + at), Whole().load(in[2] + at), FloatTag(),
+                              out + 3 * at);
+    }
+}
+
 void transposeRows(Area area, Rows<const float> in, Rows<float> out) {
+    if (area.rows == 3 && out.stride == 3 && area.columns >= lanes) return interleaveThree(area.columns, in, out.data);
     constexpr Index strip = 16;
     const Area whole{area.rows / 4 * 4, area.columns / 4 * 4};
     for (Index first = 0; first < whole.columns; first += strip)
@@ -268,7 +325,23 @@ HWY_EXPORT(meansOfColumns);
 HWY_EXPORT(meansOfRows);
 
 void finish(Area area, Rows<const float> in, Rows<float> out, const Finish& steps) {
-    HWY_DYNAMIC_DISPATCH(finishRows)(area, in, out, steps);
+    // Short rows without gaps are taken several at a time, so that they fill whole vectors.
+    constexpr Index together = 16;
+    constexpr Index shortRow = 32;
+    const Index width = area.columns;
+    const bool joins = width < shortRow && area.rows >= 4 * together && in.stride == width && out.stride == width &&
+                       (steps.residual.data == nullptr || steps.residual.stride == width);
+    if (!joins) return HWY_DYNAMIC_DISPATCH(finishRows)(area, in, out, steps);
+    std::array<float, together * shortRow> bias;
+    for (Index row = 0; steps.bias != nullptr && row < together; ++row)
+        std::copy_n(steps.bias, width, &bias[row * width]);
+    const Index stride = together * width;
+    const Index joined = area.rows / together * together;
+    Finish wide{
+        steps.bias != nullptr ? bias.data() : nullptr, steps.activation, {steps.residual.data, stride}, steps.bounds};
+    HWY_DYNAMIC_DISPATCH(finishRows)({joined / together, stride}, {in.data, stride}, {out.data, stride}, wide);
+    wide.residual = steps.residual.from(joined);
+    HWY_DYNAMIC_DISPATCH(finishRows)({1, (area.rows - joined) * width}, in.from(joined), out.from(joined), wide);
 }
 
 void combine(Arithmetic operation, Area area, Operand left, Operand right, Rows<float> out, Bounds bounds) {

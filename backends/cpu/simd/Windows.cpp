@@ -20,13 +20,14 @@ using RunSums = std::array<Floats, depthwiseRun>;
 
 /// Adds one row of the kernel. With the geometry known, each input vector is loaded once for all the taps that use it.
 template <int Width, int Stride>
-HWY_INLINE void addKernelRow(const DepthwiseRow& row, const float* input, const float* weights, RunSums& sums) {
+HWY_INLINE void addKernelRow(const DepthwiseTile& tile, const float* input, const float* weights, RunSums& sums) {
     if constexpr (Width == 0) {
-        for (Index tap = 0; tap < row.kernel.columns; ++tap) {
+        for (Index tap = 0; tap < tile.kernel.columns; ++tap) {
             const Floats weight = Whole().load(weights + tap * panelWidth);
             HWY_UNROLL(8)
             for (Index pixel = 0; pixel < depthwiseRun; ++pixel) {
-                const Floats x = Whole().load(input + (pixel * row.stride + tap * row.dilation) * panelWidth);
+                const Floats x =
+                    Whole().load(input + (pixel * tile.stride.columns + tap * tile.dilation.columns) * panelWidth);
                 sums[pixel] = hn::MulAdd(x, weight, sums[pixel]);
             }
         }
@@ -44,38 +45,59 @@ HWY_INLINE void addKernelRow(const DepthwiseRow& row, const float* input, const 
     }
 }
 
+template <int Width, int Stride, class Access>
+HWY_INLINE void convolveRun(const DepthwiseTile& tile, const float* input, Index channel, Access access, float* out,
+                            Index pixels) {
+    const Floats bias = tile.bias != nullptr ? access.load(tile.bias + channel) : splat(0);
+    RunSums sums;
+    HWY_UNROLL(8)
+    for (Index pixel = 0; pixel < depthwiseRun; ++pixel)
+        sums[pixel] = splat(0);
+    const float* weights = tile.weights + channel;
+    for (Index y = 0; y < tile.kernel.rows; ++y) {
+        addKernelRow<Width, Stride>(tile, input + channel, weights, sums);
+        input += tile.dilation.rows * tile.input.stride;
+        weights += tile.kernel.columns * panelWidth;
+    }
+    const auto store = [&](const auto& finished) NETSMITH_INLINE {
+        HWY_UNROLL(8)
+        for (Index pixel = 0; pixel < depthwiseRun; ++pixel)
+            if (pixel < pixels) [[likely]]
+                access.store(finished(sums[pixel]), out + pixel * tile.output.stride + channel);
+    };
+    if (tile.bias != nullptr)
+        store([&](Floats sum) NETSMITH_INLINE {
+            return clamped(hn::Add(sum, bias), splat(tile.bounds.low), splat(tile.bounds.high));
+        });
+    else
+        store([](Floats sum) NETSMITH_INLINE { return hn::BitCast(FloatTag(), hn::ConvertInRangeTo(IntTag(), sum)); });
+}
+
 /// A `Width` of 0 takes any geometry.
 template <int Width, int Stride>
-void convolveWith(const DepthwiseRow& given, float* out) {
-    const DepthwiseRow row = given;
-    for (Index first = 0; first < row.pixels; first += depthwiseRun) {
-        for (Index channel = 0; channel < row.channels; channel += lanes) {
-            RunSums sums;
-            HWY_UNROLL(8)
-            for (Index pixel = 0; pixel < depthwiseRun; ++pixel)
-                sums[pixel] = splat(0);
-            for (Index y = 0; y < row.kernel.rows; ++y)
-                addKernelRow<Width, Stride>(row, row.input[y] + first * row.stride * panelWidth + channel,
-                                            row.weights + y * row.kernel.columns * panelWidth + channel, sums);
-            HWY_UNROLL(8)
-            for (Index pixel = 0; pixel < depthwiseRun; ++pixel) {
-                const Floats sum =
-                    row.wholeSums ? hn::BitCast(FloatTag(), hn::ConvertInRangeTo(IntTag(), sums[pixel])) : sums[pixel];
-                Whole().store(sum, out + (first + pixel) * panelWidth + channel);
-            }
+HWY_NOINLINE void convolveWith(const DepthwiseTile& given) {
+    const DepthwiseTile tile = given;
+    for (Index y = 0; y < tile.size.rows; ++y) {
+        for (Index x = 0; x < tile.size.columns; x += depthwiseRun) {
+            const float* input = tile.input[y * tile.stride.rows] + x * tile.stride.columns * panelWidth;
+            float* out = tile.output[y * tile.outputWidth + x];
+            forVectors(tile.channels, [&](Index channel, auto access) NETSMITH_INLINE {
+                convolveRun<std::is_same_v<decltype(access), Whole> ? Width : 0, Stride>(tile, input, channel, access,
+                                                                                         out, tile.size.columns - x);
+            });
         }
     }
 }
 
-void convolveRow(const DepthwiseRow& row, float* sums) {
+void convolveTile(const DepthwiseTile& tile) {
     const auto is = [&](Index width, Index stride) {
-        return row.kernel.columns == width && row.stride == stride && row.dilation == 1;
+        return tile.kernel.columns == width && tile.stride.columns == stride && tile.dilation.columns == 1;
     };
-    if (is(3, 1)) return convolveWith<3, 1>(row, sums);
-    if (is(3, 2)) return convolveWith<3, 2>(row, sums);
-    if (is(5, 1)) return convolveWith<5, 1>(row, sums);
-    if (is(7, 1)) return convolveWith<7, 1>(row, sums);
-    convolveWith<0, 0>(row, sums);
+    if (is(3, 1)) return convolveWith<3, 1>(tile);
+    if (is(3, 2)) return convolveWith<3, 2>(tile);
+    if (is(5, 1)) return convolveWith<5, 1>(tile);
+    if (is(7, 1)) return convolveWith<7, 1>(tile);
+    convolveWith<0, 0>(tile);
 }
 
 template <class T, bool Averages, class Tag>
@@ -136,12 +158,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace netsmith::cpu::simd {
 
-HWY_EXPORT(convolveRow);
+HWY_EXPORT(convolveTile);
 HWY_EXPORT(poolLargest);
 HWY_EXPORT(poolAverage);
 
-void depthwise(const DepthwiseRow& row, void* sums) {
-    HWY_DYNAMIC_DISPATCH(convolveRow)(row, static_cast<float*>(sums));
+void depthwise(const DepthwiseTile& tile) {
+    HWY_DYNAMIC_DISPATCH(convolveTile)(tile);
 }
 
 void maxPool(const PoolRun& run, DataType type) {

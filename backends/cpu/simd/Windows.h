@@ -1,30 +1,35 @@
 #pragma once
 
 #include "backends/cpu/Multiplier.h"
+#include "backends/cpu/simd/Floats.h"
 #include "core/graph/DataType.h"
 
 // Vector code for windows that slide over channels-last images.
 
 namespace netsmith::cpu::simd {
 
-/// A depthwise convolution computes this many pixels at a time, and so may read and write past the end of a row.
+/// A depthwise convolution computes this many pixels at a time, and so may read past the end of a row.
 constexpr Index depthwiseRun = 7;
 
-/// One output row of a depthwise convolution. Every pixel and every tap takes `panelWidth` floats.
-struct DepthwiseRow {
-    /// Already padded. The stride leads from one row of the kernel to the next.
+/// A tile of a depthwise convolution. Every input pixel and every tap takes `panelWidth` floats.
+struct DepthwiseTile {
+    /// Already padded, with a row for each row of the image.
     Rows<const float> input;
     const float* weights = nullptr;
     Area kernel;
-    Index stride = 1;
-    Index dilation = 1;
-    Index pixels = 0;
+    Area stride;
+    Area dilation;
+    Area size;
     Index channels = 0;
-    /// Sums are stored as int32 in place of float.
-    bool wholeSums = false;
+    /// With a row for each pixel, and `outputWidth` pixels in a row of the image.
+    Rows<float> output;
+    Index outputWidth = 0;
+    /// Null for integer sums, which are stored as int32.
+    const float* bias = nullptr;
+    Bounds bounds;
 };
 
-void depthwise(const DepthwiseRow& row, void* sums);
+void depthwise(const DepthwiseTile& tile);
 
 /// `pixels` windows side by side, each of `taps` pixels. Steps count elements.
 struct PoolRun {
