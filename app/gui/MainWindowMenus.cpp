@@ -45,6 +45,11 @@ void MainWindow::createFileMenu() {
     QMenu* recent = menu->addMenu(tr("Open &Recent"));
     recent->setObjectName("recent");
     connect(recent, &QMenu::aboutToShow, this, [this, recent] { m_files->fillRecentMenu(recent); });
+    addCommand(menu, {.name = "openDetector", .text = tr("Open &Detector Sample"), .needsModel = false}, [this] {
+        const std::filesystem::path sample =
+            toPath(QCoreApplication::applicationDirPath()) / NETSMITH_SAMPLE_FROM_BINARY;
+        m_files->open((sample.parent_path() / "detector/detector.netsmith").lexically_normal());
+    });
     addCommand(menu, {"reload", tr("Re&load"), Qt::Key_F5, "reload"}, [this] { m_files->reload(); });
     menu->addSeparator();
     addCommand(menu, {"saveProject", tr("&Save Project"), QKeySequence::Save, "save"},

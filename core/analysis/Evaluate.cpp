@@ -49,7 +49,7 @@ public:
         }
         const bool inFolders = std::ranges::all_of(
             m_files, [&](const fs::path& file) { return file.lexically_relative(settings.images).has_parent_path(); });
-        m_labelled = !settings.truth.empty() || (inFolders && !settings.reference);
+        m_labelled = !settings.truth.empty() || inFolders;
         if (!m_labelled && !m_reference)
             throw Error(msg("There is nothing to judge the answers by. Sort the images into a folder for each class, "
                             "give their truth (--truth), or give the float model to compare with (--reference)."));
@@ -92,7 +92,15 @@ private:
             throw Error(msg("No result of the model has a role. Give it one with a stage 'role'."));
         m_result.kind = kind;
         if (!m_labelled) return;
-        m_truth = GroundTruth::read(m_settings.truth, m_files, kind, m_processing);
+        try {
+            m_truth = GroundTruth::read(m_settings.truth, m_files, kind, m_processing);
+        } catch (const Error&) {
+            if (!m_reference || !m_settings.truth.empty()) throw;
+            m_result.notes.push_back(
+                {.message = msg("The folders do not name the model's classes, so only agreement is measured.")});
+            m_labelled = false;
+            return;
+        }
         m_result.notes = m_truth.notes;
         m_accuracy = Accuracy::of(kind, m_processing);
         if (kind == Answer::Kind::Boxes && m_processing.find<stage::Nms>() == nullptr)

@@ -12,8 +12,9 @@ Tensor planesOf(const Tensor& tensor) {
     const Tensor values = tensor.cast(DataType::Float32);
     Extents shape = tensor.shape();
     if (tensor.size() == 0) return values.reshaped({0, 0, 0});
+    shape.insert(shape.begin(), 3, 1);
     // A list is wrapped into a square where it has one.
-    if (*std::ranges::max_element(shape.insert(shape.begin(), 3, 1), shape.end()) == tensor.size()) {
+    if (std::ranges::max(shape) == tensor.size()) {
         auto rows = static_cast<std::int64_t>(std::sqrt(tensor.size()));
         while (tensor.size() % rows != 0)
             --rows;

@@ -148,7 +148,8 @@ public:
         const auto isFile = [&](const std::string& cell) { return isImageFile(cell) || files.find(cell); };
         const auto first = std::ranges::find_if(
             rows, [&](const TableRow& row) { return row.cells.size() > 1 && std::ranges::any_of(row.cells, isFile); });
-        if (first == rows.end()) return;
+        if (first == rows.end())
+            throw Error(msg("'%1' has no row with both an image's file name and its answer.", m_source));
         auto fileCell = std::ranges::find_if(first->cells, [](const std::string& cell) { return isImageFile(cell); });
         if (fileCell == first->cells.end()) fileCell = std::ranges::find_if(first->cells, isFile);
         const std::size_t fileColumn = fileCell - first->cells.begin();

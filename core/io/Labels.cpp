@@ -48,24 +48,42 @@ std::vector<std::string> fromTree(const Tree& tree, const fs::path& path) {
     return inOrder(std::move(labels), path);
 }
 
+/// Spreadsheets write 3 as 3.0 too.
+std::optional<std::int64_t> wholeNumber(std::string_view cell) {
+    return parseInteger(cell.ends_with(".0") ? cell.substr(0, cell.size() - 2) : cell);
+}
+
+bool isNumber(const std::string& cell) {
+    return wholeNumber(cell).has_value();
+}
+
+bool headsNames(const std::string& cell) {
+    constexpr auto heads = std::to_array<std::string_view>(
+        {"label", "labels", "name", "names", "class", "classes", "class_name", "display_name"});
+    return std::ranges::contains(heads, toLower(cell));
+}
+
 std::vector<std::string> fromTable(const fs::path& path) {
-    std::vector<TableRow> rows = readTable(path);
-    const auto isNumber = [](const std::string& cell) { return parseInteger(cell).has_value(); };
-    const auto hasNumber = [&](const TableRow& row) { return std::ranges::any_of(row.cells, isNumber); };
-    const bool numbered = !rows.empty() && rows.back().cells.size() > 1 && hasNumber(rows.back());
-    constexpr auto headers = std::to_array<std::string_view>({"label", "labels", "name", "names", "class", "classes"});
-    if (numbered)
-        rows.erase(rows.begin(), std::ranges::find_if(rows, hasNumber));
-    else if (!rows.empty() && std::ranges::contains(headers, toLower(rows.front().cells.back())))
-        rows.erase(rows.begin());
+    const std::vector<TableRow> rows = readTable(path);
+    if (rows.empty()) return {};
+    const auto hasNumber = [](const TableRow& row) { return std::ranges::any_of(row.cells, isNumber); };
+    const bool numbered = rows.back().cells.size() > 1 && hasNumber(rows.back());
+    const auto first = numbered ? std::ranges::find_if(rows, hasNumber)
+                                : rows.begin() + (headsNames(rows.front().cells.back()) ? 1 : 0);
+    std::optional<std::size_t> nameColumn;
+    for (std::size_t i = 0;
+         numbered && first != rows.begin() && i < std::min((first - 1)->cells.size(), first->cells.size()); ++i)
+        if (!nameColumn && headsNames((first - 1)->cells[i]) && !isNumber(first->cells[i])) nameColumn = i;
 
     Numbered labels;
-    for (TableRow& row : rows) {
+    for (TableRow row : std::ranges::subrange(first, rows.end())) {
         const auto number = std::ranges::find_if(row.cells, isNumber);
-        if (numbered && (number == row.cells.end() || row.cells.size() < 2))
+        if (numbered &&
+            (number == row.cells.end() || row.cells.size() <= std::max<std::size_t>(nameColumn.value_or(0), 1)))
             throw Error(msg("'%1', line %2: expected a number and a name.", path, row.line));
-        const std::int64_t index = numbered ? *parseInteger(*number) : std::ssize(labels);
-        if (numbered) row.cells.erase(number);
+        const std::int64_t index = numbered ? wholeNumber(*number).value_or(0) : std::ssize(labels);
+        if (numbered) number->clear();
+        if (nameColumn) row.cells = {row.cells[*nameColumn]};
         std::erase(row.cells, "");
         labels.emplace_back(index, join(row.cells));
     }

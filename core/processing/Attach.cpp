@@ -85,9 +85,10 @@ bool foldNormalization(Editor& editor, Processing& fitted, Report& report) {
         auto* settings = std::get_if<Normalize>(&stages[i]);
         if (settings == nullptr || !std::exchange(settings->fold, false)) continue;
         const NodeId conv = firstConvolution(editor.model(), editor.model().findValue(fitted.input));
-        if (!conv || i + 2 != stages.size() || std::get<ToTensor>(stages.back()).layout != Layout::Nchw) {
-            report.push_back({.message = msg("The normalization is not folded: that is exact only where a float32 "
-                                             "convolution alone reads it.")});
+        if (!conv || i + 2 != stages.size() || std::cmp_less(i, fitted.before.onHost) ||
+            std::get<ToTensor>(stages.back()).layout != Layout::Nchw) {
+            report.push_back({.message = msg("The normalization is not folded: that needs it in the model, with a "
+                                             "float32 convolution as its only reader.")});
             continue;
         }
         *settings = foldInto(editor, conv, *settings);
@@ -258,8 +259,10 @@ Report Attach::apply(const StepContext& context) const {
 
     context.progress.report(msg("Adding the stages"));
     const NetworkPorts ports = NetworkPorts::of(model);
-    const bool folded = foldNormalization(editor, fitted, report);
-    const std::int64_t classCount = Joiner(editor, fitted).join(ports);
+    // The metadata keeps the whole normalization, which is what the network without its stages needs.
+    Processing emitted = fitted;
+    const bool folded = foldNormalization(editor, emitted, report);
+    const std::int64_t classCount = Joiner(editor, emitted).join(ports);
     modernize(editor);
     requireSound(model, Shapes(model));
 

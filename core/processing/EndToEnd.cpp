@@ -2,7 +2,7 @@
 
 #include "core/graph/Surgery.h"
 #include "core/io/Archive.h"
-#include "core/processing/StageBuilder.h"
+#include "core/processing/ImageStages.h"
 
 namespace netsmith {
 namespace {
@@ -51,6 +51,29 @@ void eraseMetadata(Editor& editor, std::string_view key) {
         [&](ModelInfo& info) { std::erase_if(info.metadata, [&](const auto& entry) { return entry.first == key; }); });
 }
 
+/// Edits since attaching may have renamed the image input, fixed its size, or cut the stages off.
+void followEdits(Processing& processing, const Model& model) {
+    ImageChain& chain = processing.before;
+    if (chain.stages.empty() || chain.onHost > 0) return;
+    std::vector<Port> ports = model[mainGraph].inputs;
+    const auto named = [&](const Port& port) { return model[port.value].name == chain.image.name; };
+    const bool renamed = std::ranges::none_of(ports, named);
+    const Type wanted = typeOf(chain.image);
+    std::erase_if(ports, [&](const Port& port) {
+        return port.type.element != wanted.element || port.type.rank() != wanted.rank() || (!renamed && !named(port));
+    });
+    if (ports.size() != 1) {
+        chain = {};
+        return;
+    }
+    chain.image.name = model[ports.front().value].name;
+    if (const std::optional<Extents> fixed = ports.front().type.extents()) {
+        chain.image.height =
+            static_cast<int>(chain.image.format == PixelFormat::Nv12 ? (*fixed)[0] * 2 / 3 : (*fixed)[0]);
+        chain.image.width = static_cast<int>((*fixed)[1]);
+    }
+}
+
 /// By name, and then whatever lies upstream of a stage before the network or downstream of one after it.
 std::pair<std::unordered_set<NodeId>, std::unordered_set<NodeId>> stageNodesOf(const Model& model) {
     const std::vector<NodeId> nodes = model.nodes();
@@ -89,6 +112,7 @@ std::optional<Processing> attachedProcessing(const Model& model) {
                 throw Error(msg("The stages of '%1' are incomplete.", name));
         if (processing.afterOnHost < 0 || processing.afterOnHost > std::ssize(processing.after))
             throw Error(msg("The stages of '%1' are incomplete.", "after"));
+        followEdits(processing, model);
         return processing;
     } catch (const Error& error) {
         throw Error(msg("The model's metadata '%1' is damaged. %2", processingKey, error.message()));

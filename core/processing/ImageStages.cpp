@@ -385,8 +385,8 @@ void requireFit(const StageBuilder& builder, const Canvas& canvas, const std::st
     if (fits(actual.height, axes.height) && fits(actual.width, axes.width)) return;
     const std::string size = toText(Shape{axes.width, axes.height});
     if (builder.known(canvas.size))
-        throw Error(msg("The stages give %1 pixels, but the input '%2' takes %3. Leave the sizes out to take the "
-                        "model's.",
+        throw Error(msg("The stages give %1 pixels, but the input '%2' takes %3. End with a 'crop', or leave out the "
+                        "sizes and 'crop_fraction' to take the model's.",
                         toText(Shape{actual.width, actual.height}), name, size));
     throw Error(msg("The size that the stages give depends on the image, but the input '%1' takes exactly %2 pixels. "
                     "Add a 'crop', pad with a 'letterbox', or resize with the mode 'stretch'.",

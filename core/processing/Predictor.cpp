@@ -41,6 +41,7 @@ std::string_view hostFor(const std::string& target) {
 
 Predictor::Parts Predictor::divide(const Model& model, const PredictorOptions& options) {
     Parts parts{model, options.processing};
+    if (parts.processing && !options.labels.empty()) parts.processing->labels = options.labels;
     const std::optional<Processing> attached = attachedProcessing(model);
     if (!attached) return parts;
     const auto readsFile = [](const auto& settings) { return std::holds_alternative<stage::Onnx>(settings); };

@@ -31,7 +31,7 @@ bool resembles(const std::string& preset, const Processing& fitted, const Model&
     if (preset == "super_resolution") return !probabilities;
     if (fitted.find<Mask>() == nullptr) return true;
     const bool oneChannel = output.size() == 4 && (output[1].size == 1 || output[3].size == 1);
-    return output.size() == 4 && oneChannel == (preset == "selfie");
+    return output.size() == 4 && !isClassList(shapes[network.outputs().front()]) && oneChannel == (preset == "selfie");
 }
 
 Processing withOtherColorOrder(Processing processing) {
@@ -123,16 +123,24 @@ std::vector<Recipe> rankRecipes(const Model& network, const EvaluationSettings& 
 
     std::vector<Recipe> recipes = recipesFor(network);
     Quiet quiet(context.progress);
+    std::optional<Error> failure;
     for (auto [index, recipe] : std::views::enumerate(recipes)) {
         context.progress.report(msg("Trying '%1'", recipe.name), index, std::ssize(recipes));
         EvaluationSettings trial = settings;
         trial.predictor.processing = recipe.processing;
-        const Evaluation result = evaluate(network, trial, {context.backends, quiet, context.threads});
-        if (result.metrics.empty()) throw Error(msg("The truth holds nothing to find."));
-        recipe.metric = result.metrics.front();
-        for (const Evaluation::Image& image : result.images)
-            recipe.quality += image.quality / static_cast<double>(result.images.size());
+        try {
+            const Evaluation result = evaluate(network, trial, {context.backends, quiet, context.threads});
+            if (result.metrics.empty()) throw Error(msg("The truth holds nothing to find."));
+            recipe.metric = result.metrics.front();
+            for (const Evaluation::Image& image : result.images)
+                recipe.quality += image.quality / static_cast<double>(result.images.size());
+        } catch (const Error& error) {
+            // Its answers may be of another kind than the truth.
+            if (!failure) failure = error;
+        }
     }
+    std::erase_if(recipes, [](const Recipe& recipe) { return recipe.metric.key.empty(); });
+    if (recipes.empty() && failure) throw Error(*failure);
     std::ranges::stable_sort(recipes, std::greater(), [](const Recipe& recipe) {
         return std::pair(recipe.metric.key == "cer" ? -recipe.metric.value : recipe.metric.value, recipe.quality);
     });

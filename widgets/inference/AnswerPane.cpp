@@ -4,6 +4,7 @@
 #include "core/io/Labels.h"
 #include "widgets/common/Text.h"
 #include "widgets/inference/ImageView.h"
+#include "widgets/inference/Inputs.h"
 #include "widgets/theme/Theme.h"
 
 #include <QBoxLayout>
@@ -18,7 +19,7 @@ namespace {
 constexpr int shareRole = Qt::UserRole;
 constexpr int colourRole = Qt::UserRole + 1;
 constexpr int listWidth = 270;
-constexpr int listHeight = 180;
+constexpr int listHeight = 140;
 constexpr std::size_t mostClasses = 100;
 
 /// A label, its score at the right, and a bar below them.
@@ -71,10 +72,15 @@ AnswerPane::AnswerPane(QWidget* parent)
     m_failure->hide();
     m_detail->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
 
+    // One line each, so that two panes side by side show their images alike.
+    m_title->setWordWrap(false);
+    m_title->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_detail->setWordWrap(false);
+
     auto* heading = new QHBoxLayout;
     heading->setContentsMargins(8, 4, 8, 4);
     heading->addWidget(m_title, 1);
-    heading->addWidget(m_detail, 1);
+    heading->addWidget(m_detail);
     m_body->setSpacing(1);
     m_body->addWidget(m_failure, 1);
     m_body->addWidget(m_view, 1);
@@ -99,7 +105,8 @@ void AnswerPane::setOutcome(const QString& title, Outcome outcome) {
     const Answer& answer = outcome.prediction.answer;
     m_view->setImage(answer.kind == Answer::Kind::Picture ? toQImage(answer.picture) : outcome.image);
     m_title->setText(title);
-    const QString where = toQString(outcome.target.name) + ", " + toQString(toText(outcome.target.execution));
+    m_title->setToolTip(plainToolTip(title));
+    const QString where = describeTarget(outcome.target);
     m_detail->setText(outcome.target.timing == Timing::Measured
                           ? tr("%1 ms measured on %2").arg(QString::number(outcome.prediction.ms, 'f', 1), where)
                           : where);

@@ -30,15 +30,27 @@ QImage tinted(const Tensor& mask) {
     return image;
 }
 
-/// Above the corner where there is room, and always inside `area`.
-void paintTag(QPainter& painter, QPointF corner, const QString& text, const QColor& colour, const QRectF& area) {
-    const QString shown = painter.fontMetrics().elidedText(text, Qt::ElideMiddle, static_cast<int>(area.width()) - 10);
-    QRectF tag(corner, QSizeF(painter.fontMetrics().horizontalAdvance(shown) + 8, painter.fontMetrics().height() + 2));
-    if (tag.top() - tag.height() >= area.top()) tag.translate(0, -tag.height());
-    tag.moveLeft(std::max(area.left(), std::min(tag.left(), area.right() - tag.width())));
-    painter.fillRect(tag, colour);
+/// At a corner of the box where it hides no tag that is `taken`, if there is one, and always inside the painter's
+/// window.
+QRectF placeTag(const QPainter& painter, const QRectF& box, const QString& text, const std::vector<QRectF>& taken) {
+    const QRectF area = painter.window();
+    const QSizeF size(std::min<double>(painter.fontMetrics().horizontalAdvance(text) + 8, area.width()),
+                      painter.fontMetrics().height() + 2);
+    const auto at = [&](double top) {
+        return QRectF({std::clamp(box.left() - 1, 0.0, area.width() - size.width()),
+                       std::max(std::min(top, area.height() - size.height()), 0.0)},
+                      size);
+    };
+    for (const double top : {box.top() - size.height(), box.top(), box.bottom() - size.height(), box.bottom()})
+        if (std::ranges::none_of(taken, [&](const QRectF& other) { return other.intersects(at(top)); })) return at(top);
+    return at(box.top() - size.height());
+}
+
+void paintTag(QPainter& painter, const QRectF& place, const QString& text, const QColor& colour) {
+    painter.fillRect(place, colour);
     painter.setPen(qGray(colour.rgb()) > 130 ? Qt::black : Qt::white);
-    painter.drawText(tag, Qt::AlignCenter, shown);
+    painter.drawText(place, Qt::AlignCenter,
+                     painter.fontMetrics().elidedText(text, Qt::ElideMiddle, static_cast<int>(place.width()) - 4));
 }
 
 } // namespace
@@ -95,15 +107,17 @@ void Overlay::paintShapes(QPainter& painter, const QTransform& toDevice, int emp
 
 void Overlay::paint(QPainter& painter, const QTransform& toDevice, int emphasized) const {
     paintShapes(painter, toDevice, emphasized);
-    const auto tag = [&](qsizetype i) {
+    std::vector<QRectF> places;
+    for (qsizetype i = 0; i < std::min(m_tags.size(), mostTags); ++i) {
         const QRectF box = toDevice.mapRect(rectOf(m_detections[i]));
-        if (box.intersects(painter.window()))
-            paintTag(painter, box.topLeft() - QPointF(1, 0), m_tags[i], classColour(m_detections[i].classIndex),
-                     painter.window());
+        places.push_back(box.intersects(painter.window()) ? placeTag(painter, box, m_tags[i], places) : QRectF());
+    }
+    const auto tag = [&](qsizetype i) {
+        if (!places[i].isNull()) paintTag(painter, places[i], m_tags[i], classColour(m_detections[i].classIndex));
     };
-    for (qsizetype i = std::min(m_tags.size(), mostTags) - 1; i >= 0; --i)
+    for (qsizetype i = std::ssize(places) - 1; i >= 0; --i)
         tag(i);
-    if (emphasized >= 0 && emphasized < m_tags.size()) tag(emphasized);
+    if (emphasized >= 0 && emphasized < std::ssize(places)) tag(emphasized);
 }
 
 QImage Overlay::render(const QImage& image, QSize bounds, bool withText) const {
@@ -122,7 +136,8 @@ QImage Overlay::render(const QImage& image, QSize bounds, bool withText) const {
         paint(painter, toDevice);
     else
         paintShapes(painter, toDevice, -1);
-    if (withText && !m_caption.isEmpty()) paintTag(painter, {}, m_caption, classColour(0), result.rect());
+    if (withText && !m_caption.isEmpty())
+        paintTag(painter, placeTag(painter, {}, m_caption, {}), m_caption, classColour(0));
     return result;
 }
 

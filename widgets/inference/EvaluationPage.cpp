@@ -109,9 +109,7 @@ void EvaluationPage::present(std::shared_ptr<const Evaluation> evaluation) {
     m_metrics->setText(metrics.join("      "));
     m_metrics->show();
     const Target& target = m_evaluation->target;
-    m_origin->setText(tr("%1 images on %2, %3")
-                          .arg(QString::number(m_evaluation->images.size()), toQString(target.name),
-                               toQString(toText(target.execution))));
+    m_origin->setText(tr("%1 images on %2").arg(QString::number(m_evaluation->images.size()), describeTarget(target)));
     m_origin->show();
 
     Report notes = m_evaluation->notes;

@@ -20,6 +20,10 @@ std::optional<Processing> borrowedProcessing(const History& history, const Model
     return step != nullptr && !isEndToEnd(earlier) ? std::optional(step->processing()) : std::nullopt;
 }
 
+QString describeTarget(const Target& target) {
+    return toQString(target.name + " (" + std::string(toText(target.execution)) + ")");
+}
+
 QString fileFilter(const QString& name, std::span<const std::string_view> extensions) {
     QStringList patterns;
     for (const std::string_view extension : extensions)

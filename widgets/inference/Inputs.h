@@ -19,6 +19,9 @@ std::pair<const Attach*, std::size_t> lastAttach(const History& history);
 /// been attached since. Reads files.
 std::optional<Processing> borrowedProcessing(const History& history, const Model& earlier);
 
+/// The target, and where its outputs come from: "cpu (device)".
+QString describeTarget(const Target& target);
+
 /// A filter for file dialogs.
 QString fileFilter(const QString& name, std::span<const std::string_view> extensions);
 

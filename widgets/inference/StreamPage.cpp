@@ -245,17 +245,18 @@ void StreamPage::start() {
     m_pages->setCurrentIndex(1);
     m_live = std::make_shared<Live>();
     m_live->pipeline.setPipelined(m_pipelined->isChecked());
-    const QString where = toQString(m_document.target()) + ", " +
-                          toQString(toText(m_document.backends()[m_document.target()].target().execution));
+    const QString where = describeTarget(m_document.backends()[m_document.target()].target());
     for (const Source& source : m_sources) {
-        m_live->tiles.push_back({tr("%1 (%2)").arg(source.name(), where)});
+        m_live->tiles.push_back({tr("%1 on %2").arg(source.name(), where)});
         for (const fs::path& model : m_models)
-            m_live->tiles.push_back({tr("%1 with %2 (%3)").arg(source.name(), toQString(model.filename()), where)});
+            m_live->tiles.push_back({tr("%1 with %2 on %3").arg(source.name(), toQString(model.filename()), where)});
     }
     refresh();
 
-    const auto work = [live = m_live, sources = m_sources, files = m_models, snapshot = m_document.snapshot(),
-                       target = m_document.target(), &backends = m_document.backends()](Progress& progress) {
+    const auto work = [live = m_live, turn = m_turn, sources = m_sources, files = m_models,
+                       snapshot = m_document.snapshot(), target = m_document.target(),
+                       &backends = m_document.backends()](Progress& progress) {
+        const std::scoped_lock ownTurn(*turn);
         std::vector<Model> models{*snapshot.model};
         for (const fs::path& file : files)
             models.push_back(loadModel(file, progress));

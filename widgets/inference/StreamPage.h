@@ -48,6 +48,8 @@ private:
     std::vector<Source> m_sources;
     std::vector<std::filesystem::path> m_models;
     std::shared_ptr<Live> m_live;
+    /// Held by the job that runs: the next can open a camera only once the last has let go of it.
+    std::shared_ptr<std::mutex> m_turn = std::make_shared<std::mutex>();
     QTimer m_ticker;
 
     QStackedWidget* m_pages;

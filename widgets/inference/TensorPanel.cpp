@@ -4,6 +4,7 @@
 #include "core/analysis/FeatureMaps.h"
 #include "widgets/common/Text.h"
 #include "widgets/inference/ImageView.h"
+#include "widgets/inference/Inputs.h"
 #include "widgets/theme/Theme.h"
 
 #include <QBoxLayout>
@@ -174,9 +175,7 @@ void TensorPanel::present(std::shared_ptr<const FeatureMaps> maps) {
     if (m_maps->notFinite > 0) summary += "\n" + tr("Not finite: %1").arg(m_maps->notFinite);
     const Target target = m_document.backends()[m_document.target()].target();
     if (!m_document.input().empty())
-        summary += "\n" + tr("%1 on %2, %3")
-                              .arg(toQString(m_document.input().filename()), toQString(target.name),
-                                   toQString(toText(target.execution)));
+        summary += "\n" + tr("%1 on %2").arg(toQString(m_document.input().filename()), describeTarget(target));
     m_summary->setText(summary);
     m_view->setImage(coloured(m_maps->mosaic));
     m_plane->setMaximum(
