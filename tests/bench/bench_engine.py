@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -84,7 +84,16 @@ def fma_peak(threads: int) -> float:
     """GFLOP/s."""
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "peak"
-        compiler = [ROOT / ".deps" / "main" / "bin" / "gcc", "-O2", "-march=native", "-x", "c", "-", "-o", program]
+        compiler: list[str | Path] = [
+            ROOT / ".deps" / "main" / "bin" / "gcc",
+            "-O2",
+            "-march=native",
+            "-x",
+            "c",
+            "-",
+            "-o",
+            program,
+        ]
         subprocess.run(compiler, input=PEAK_PROGRAM, text=True, check=True)
         return threads * float(run_process([program]).stdout.split()[0])
 
@@ -195,9 +204,9 @@ def start_row(name: str, case: Case, options: argparse.Namespace) -> list[Any]:
         peaks[peer] = cost["mb"]
         return float(cost["ms"])
 
-    ours, *theirs = interleaved(
-        {"cpu": start_ours, **{peer: partial(start_peer, peer) for peer in PEERS}}, options.rounds
-    ).values()
+    contenders: dict[str, Callable[[], float]] = {"cpu": start_ours}
+    contenders.update({peer: partial(start_peer, peer) for peer in PEERS})
+    ours, *theirs = interleaved(contenders, options.rounds).values()
     return [name, ours, *theirs, min(theirs) / ours, round(peaks["cpu"]), round(peaks["ONNX Runtime"])]
 
 
