@@ -179,7 +179,8 @@ def speed_row(name: str, case: Case, options: argparse.Namespace, peak: float) -
         profile.update(json.loads(run_process(profile_command(case, options.threads, runs)).stdout))
         return float(profile["median_ms"])
 
-    contenders = {"cpu": time_ours, **{peer: partial(time_peer, run, runs) for peer, run in peers.items()}}
+    contenders: dict[str, Callable[[], float]] = {"cpu": time_ours}
+    contenders.update({peer: partial(time_peer, run, runs) for peer, run in peers.items()})
     ours, *theirs = interleaved(contenders, options.rounds).values()
     macs = netsmith("inspect", case.path)["macs"] if name in ARCHITECTURES else None
     share = f"{2 * macs / (ours * 1e6) / peak:.0%}" if macs else ""
