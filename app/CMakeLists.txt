@@ -14,6 +14,7 @@ list(FILTER gui EXCLUDE REGEX "/main\\.cpp$")
 add_library(netsmith_window STATIC ${gui})
 set_target_properties(netsmith_window PROPERTIES AUTOMOC ON)
 target_link_libraries(netsmith_window PUBLIC netsmith_widgets)
+target_link_options(netsmith_window INTERFACE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/gui/symbols.map")
 target_compile_options(netsmith_window PRIVATE $<$<CONFIG:Release>:-Og>)
 file(RELATIVE_PATH sample "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" "${PROJECT_SOURCE_DIR}/resources/sample/shapes.netsmith")
 target_compile_definitions(netsmith_window PRIVATE

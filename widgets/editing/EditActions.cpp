@@ -117,6 +117,7 @@ void EditActions::createTensorActions() {
 
 void EditActions::createModelActions() {
     const auto always = [] { return true; };
+    add("batchSize", tr("Change the Batch Si&ze…"), {}, always, [this] { askBatchSize(m_document, &m_view); });
     add("chain", tr("&Chain Another Model…"), {}, always, [this] { chain(); });
     add("sweep", tr("Remove Unused Node&s"), {}, always,
         [this] { m_document.apply(Cut{.outputs = refsTo(model(), model().outputs())}); });
@@ -186,7 +187,7 @@ void EditActions::showMenu(const QPoint& globalPosition, const std::optional<Use
         menu->addAction(tr("Disconnect"), this, [this, use] { rewire(*use, {}); });
         menu->addSeparator();
     }
-    const qsizetype modelActions = m_actions.indexOf(action("chain"));
+    const qsizetype modelActions = m_actions.indexOf(action("batchSize"));
     for (QAction* item : m_document.selection().empty() ? m_actions : m_actions.first(modelActions))
         if (item->isSeparator() || item->isEnabled()) menu->addAction(item);
     menu->popup(globalPosition);

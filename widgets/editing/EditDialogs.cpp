@@ -2,6 +2,7 @@
 
 #include "core/project/edits/ModelEdits.h"
 #include "core/project/edits/TensorEdits.h"
+#include "core/rewrite/Conversions.h"
 #include "widgets/common/Text.h"
 #include "widgets/editing/InputEditor.h"
 #include "widgets/editing/StepDialog.h"
@@ -67,6 +68,19 @@ void askToRewire(Document& document, const Use& use, QWidget* parent) {
     editor->setFocus();
     dialog->setStep(
         [editor, use, node = NodeRef::to(model, use.node)] { return Rewire{node, use.slot, editor->input()}; });
+    dialog->open();
+}
+
+void askBatchSize(Document& document, QWidget* parent) {
+    const std::vector<ValueId> inputs = document.model().inputs();
+    const Shape shape = inputs.empty() ? Shape() : document.shapes()[inputs.front()].shape.value_or(Shape());
+    auto* dialog =
+        new StepDialog(document, EditDialogs::tr("Change the Batch Size"), EditDialogs::tr("Change"), parent);
+    dialog->form().addRow(
+        hintLabel(EditDialogs::tr("A number fixes the batch; a name such as “batch” leaves it open.")));
+    const QLineEdit* size =
+        addLine(dialog, "batchSize", EditDialogs::tr("&Batch"), shape.empty() ? "" : toText(shape[0]));
+    dialog->setStep([size] { return ChangeBatch{size->text().trimmed().toStdString()}; });
     dialog->open();
 }
 

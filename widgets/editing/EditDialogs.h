@@ -11,6 +11,7 @@ namespace netsmith {
 /// The selected node or tensor.
 void askToRename(Document& document, QWidget* parent);
 void askToRewire(Document& document, const Use& use, QWidget* parent);
+void askBatchSize(Document& document, QWidget* parent);
 /// An empty key adds an entry.
 void askMetadata(Document& document, const std::string& key, QWidget* parent);
 /// `other` is the model in the file `path`.

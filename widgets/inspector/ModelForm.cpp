@@ -24,7 +24,7 @@ public:
         : InspectorForm(context), m_counter(context.document.jobs(), JobRunner::Errors::ByOwner) {
         addTitle(tr("Model"), formatText(), {menuButton()});
         addCensus();
-        addSection(tr("Inputs"));
+        addSection(tr("Inputs"), actionButton("edit", "batchSize"));
         addPorts("input", model().inputs());
         addSection(tr("Outputs"));
         addPorts("output", model().outputs());
@@ -113,7 +113,7 @@ private:
             const QString label = toQString(key);
             const QString start = toQString(std::string_view(value).substr(0, 200)).simplified();
             addRow(
-                "metadata." + label, label, new Link(start.isEmpty() ? tr("empty") : start, {}, editor(key)),
+                "metadata." + label, {}, new Link(label, start, editor(key)),
                 iconButton("remove", tr("Remove %1").arg(label), [this, key] { apply(SetMetadata{.remove = {key}}); }));
         });
     }

@@ -22,6 +22,16 @@ QLabel* narrow(QLabel* label) {
     return label;
 }
 
+QLabel* rowLabel(const QString& text, const QFontMetrics& metrics) {
+    const int width = labelCharacters * metrics.horizontalAdvance('x');
+    const QString shown = metrics.elidedText(text, Qt::ElideMiddle, width);
+    QLabel* label = hintLabel(shown);
+    label->setWordWrap(false);
+    label->setFixedWidth(width + 2);
+    if (shown != text) label->setToolTip(plainToolTip(text));
+    return label;
+}
+
 } // namespace
 
 Link::Link(QString name, QString detail, const std::function<void()>& action)
@@ -89,18 +99,14 @@ void PropertyForm::addSection(const QString& title, QWidget* button) {
 }
 
 void PropertyForm::addRow(const QString& key, const QString& label, QWidget* widget, QWidget* button) {
-    const int width = labelCharacters * fontMetrics().horizontalAdvance('x');
-    const QString shown = fontMetrics().elidedText(label, Qt::ElideMiddle, width);
-    QLabel* name = hintLabel(shown);
-    name->setWordWrap(false);
-    name->setFixedWidth(width + 2);
-    if (shown != label) name->setToolTip(plainToolTip(label));
     widget->setObjectName(key);
     if (widget->accessibleName().isEmpty()) widget->setAccessibleName(label);
     const int row = m_grid->rowCount();
-    const bool tall = qobject_cast<QLabel*>(widget) != nullptr || dynamic_cast<Link*>(widget) != nullptr;
-    m_grid->addWidget(name, row, 0, tall ? Qt::AlignTop : Qt::AlignVCenter);
-    m_grid->addWidget(widget, row, 1, 1, button != nullptr ? 1 : 2);
+    const int column = label.isEmpty() ? 0 : 1;
+    const bool mayWrap = qobject_cast<QLabel*>(widget) != nullptr && button == nullptr;
+    const bool tall = mayWrap || dynamic_cast<Link*>(widget) != nullptr;
+    if (column > 0) m_grid->addWidget(rowLabel(label, fontMetrics()), row, 0, tall ? Qt::AlignTop : Qt::AlignVCenter);
+    m_grid->addWidget(widget, row, column, 1, (button != nullptr ? 2 : 3) - column);
     if (button == nullptr) return;
     button->setObjectName(key + ".button");
     m_grid->addWidget(button, row, 2);

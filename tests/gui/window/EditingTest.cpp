@@ -231,8 +231,10 @@ private slots:
         m_user->enter("shape", "1, 2, 8, 6");
         QCOMPARE(typeOf("y"), "float32[1,2,4,3]");
         m_user->choose("type", "uint8");
-        QCOMPARE(typeOf("x"), "uint8[1,2,8,6]");
-        QCOMPARE(typeOf("y"), "float32[1,2,4,3]");
+        m_user->chooseFromMenuBar("Edit", "Change the Batch Size");
+        m_user->enter("batchSize", "n");
+        QCOMPARE(typeOf("x"), "uint8[n,2,8,6]");
+        QCOMPARE(typeOf("y"), "float32[n,2,4,3]");
     }
 
     void metadataIsSetAndRemoved() {
