@@ -8,6 +8,8 @@ namespace {
 constexpr std::size_t mostUnits = 128;
 /// Costs are in shares of the model's MACs. A raised layer also costs the conversions around it.
 constexpr double costOfRaising = 0.001;
+/// A layer with all of the model's weights costs this much more, for the size of the file.
+constexpr double costOfSize = 0.25;
 /// Fine weights slow a layer down by about this share of what raising it would.
 constexpr double costOfFineWeights = 0.1;
 /// Where all the error is worth less than this, a search does not pay.
@@ -49,6 +51,16 @@ Recovery::Recovery(Quantizer& quantizer, Levels pins, std::span<const Sample> sa
     : m_quantizer(quantizer), m_network(quantizer.network()), m_pins(std::move(pins)), m_target(std::move(target)),
       m_context(context), m_raised(m_network.scheme().raiseTo == LayerPrecision::Int16 ? Level::Wide : Level::Float),
       m_options{.threads = context.threads} {
+    const Model& model = m_network.model();
+    const auto weightsOf = [&](NodeId layer) {
+        return static_cast<double>(model.constant(model[layer].input(1)).transform(&Weight::size).value_or(0));
+    };
+    double weights = 1;
+    for (const NodeId layer : m_network.layers())
+        weights += weightsOf(layer);
+    for (const NodeId layer : m_network.layers())
+        m_prices[layer] = m_network.share(layer) + costOfRaising + costOfSize * weightsOf(layer) / weights;
+
     for (const Head& head : m_network.heads())
         m_options.outputs.push_back(head.value);
     const std::unique_ptr<Session> session = context.backends[m_target].compile(m_network.model(), m_options);
@@ -85,7 +97,7 @@ double Recovery::cost(const Levels& levels) const {
     double sum = 0;
     for (const auto& [node, level] : levels) {
         if (level == Level::Fine) sum += costOfFineWeights * m_network.share(node);
-        if (level > Level::Fine) sum += m_network.share(node) + costOfRaising;
+        if (level > Level::Fine && !m_pins.contains(node)) sum += m_prices.at(node);
     }
     return sum;
 }
@@ -109,6 +121,7 @@ const std::vector<Recovery::Unit>& Recovery::rankedUnits(const RangeRule& rule) 
         Unit& unit = m_units[i * m_units.size() / free.size()];
         unit.layers.push_back(free[i]);
         unit.share += m_network.share(free[i]);
+        unit.price += m_prices.at(free[i]);
     }
     for (std::size_t i = 0; i < m_units.size(); ++i) {
         m_context.progress.report(msg("Measuring each layer's error"), i, m_units.size());
@@ -117,8 +130,7 @@ const std::vector<Recovery::Unit>& Recovery::rankedUnits(const RangeRule& rule) 
             alone.levels[layer] = Level::Normal;
         m_units[i].noise = std::pow(error(alone), 2);
     }
-    std::ranges::stable_sort(m_units, std::greater(),
-                             [](const Unit& unit) { return unit.noise / (unit.share + costOfRaising); });
+    std::ranges::stable_sort(m_units, std::greater(), [](const Unit& unit) { return unit.noise / unit.price; });
     return m_units;
 }
 
@@ -169,9 +181,9 @@ Recipe Recovery::raiseWorst(Recipe recipe, const Allowance& allowance) {
 }
 
 Recipe Recovery::lowerNeedless(Recipe recipe, const Allowance& allowance) {
-    constexpr double leastShare = 0.01;
+    constexpr double leastPrice = 0.01;
     for (const Unit& unit : m_units | std::views::reverse) {
-        if (unit.share < leastShare || recipe.levels.at(unit.layers.front()) != m_raised) continue;
+        if (unit.price < leastPrice || recipe.levels.at(unit.layers.front()) != m_raised) continue;
         Recipe lowered = recipe;
         for (const NodeId layer : unit.layers)
             lowered.levels[layer] = m_network.scheme().fineWeights ? Level::Fine : Level::Normal;

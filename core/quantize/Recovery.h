@@ -31,6 +31,7 @@ private:
     struct Unit {
         std::vector<NodeId> layers;
         double share = 0;
+        double price = 0;
         /// The square of the error with these layers alone quantized.
         double noise = 0;
     };
@@ -56,6 +57,8 @@ private:
     std::vector<Feeds> m_probes;
     /// The heads of the float model, for each probe.
     std::vector<std::vector<Datum>> m_expected;
+    /// What raising each layer costs.
+    std::map<NodeId, double> m_prices;
     std::vector<Unit> m_units;
     std::map<std::pair<Method, Levels>, double> m_errors;
 };

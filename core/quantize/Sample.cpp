@@ -3,15 +3,29 @@
 #include "core/analysis/Verify.h"
 
 namespace netsmith::quant {
+namespace {
+
+void castFloats(Datum& datum, DataType type) {
+    if (datum.isTensor() && isFloat(datum.tensor().type()) && isFloat(type)) datum = datum.tensor().cast(type);
+}
+
+} // namespace
 
 std::vector<Sample> openSamples(const Model& model, const std::filesystem::path& path, const SampleOptions& options,
                                 const Context& context) {
     std::vector<Sample> samples;
     if (!path.empty()) {
         const Samples files(model, path, context, options);
-        for (std::size_t i = 0; i < files.size(); ++i)
-            samples.push_back({files.path(i), [files, i] { return files.feeds(i); },
-                               [files, i](const std::vector<Datum>& outputs) { return files.answer(i, outputs); }});
+        const auto ports = std::make_shared<const std::vector<Port>>(model[mainGraph].outputs);
+        for (std::size_t i = 0; i < files.size(); ++i) {
+            // The decoder takes this model's types, and another form of it may give other floats.
+            const auto answer = [files, i, ports](std::vector<Datum> outputs) {
+                for (std::size_t k = 0; k < outputs.size(); ++k)
+                    castFloats(outputs[k], ports->at(k).type.element);
+                return files.answer(i, outputs);
+            };
+            samples.push_back({files.path(i), [files, i] { return files.feeds(i); }, answer});
+        }
         return samples;
     }
     std::vector<Feeds> madeUp = feedsOfSeveralSizes(model, {}, context);
@@ -31,9 +45,7 @@ std::vector<Sample> openSamples(const Model& model, const std::filesystem::path&
 Feeds castFor(const Model& model, Feeds feeds) {
     for (const Port& port : model[mainGraph].inputs) {
         const auto feed = feeds.find(model[port.value].name);
-        if (feed != feeds.end() && feed->second.isTensor() && isFloat(feed->second.tensor().type()) &&
-            isFloat(port.type.element))
-            feed->second = feed->second.tensor().cast(port.type.element);
+        if (feed != feeds.end()) castFloats(feed->second, port.type.element);
     }
     return feeds;
 }
