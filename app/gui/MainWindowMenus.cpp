@@ -3,6 +3,7 @@
 #include "app/gui/MainWindow.h"
 #include "widgets/common/Dialogs.h"
 #include "widgets/common/Text.h"
+#include "widgets/convert/ConvertDialogs.h"
 #include "widgets/editing/EditActions.h"
 #include "widgets/graph/GraphView.h"
 #include "widgets/inference/InferenceTab.h"
@@ -136,6 +137,11 @@ void MainWindow::createThemeMenu(QMenu* menu) {
 
 void MainWindow::createModelMenu() {
     QMenu* menu = menuBar()->addMenu(tr("&Model"));
+    addCommand(menu, {"simplify", tr("&Simplify…"), {}, "simplify"}, [this] { askSimplification(m_document, this); });
+    addCommand(menu, {"convertOpset", tr("Convert the &Opset…")}, [this] { askOpset(m_document, this); });
+    addCommand(menu, {"convertPrecision", tr("Convert the Pr&ecision…")}, [this] { askPrecision(m_document, this); });
+    addCommand(menu, {"convertLayout", tr("Convert the La&yout…")}, [this] { askLayout(m_document, this); });
+    menu->addSeparator();
     addCommand(menu, {"processing", tr("&Processing"), tr("Ctrl+P"), "processing"},
                [this] { m_workspace->open(Page::Processing); });
     addCommand(menu, {"quantize", tr("&Quantize…"), {}, "quantize"}, [this] {
@@ -175,7 +181,7 @@ void MainWindow::createToolBar() {
     };
     add({"open"});
     bar->addSeparator();
-    add({"processing", "quantize", "run", "compare", "export"});
+    add({"simplify", "processing", "quantize", "run", "compare", "export"});
     bar->addWidget(createTargetChooser());
     bar->addSeparator();
     add({"undo", "redo"});

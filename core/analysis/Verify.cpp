@@ -4,7 +4,8 @@
 #include "core/analysis/BranchTrace.h"
 
 #include <cmath>
-#include <set>
+#include <future>
+#include <ranges>
 
 namespace netsmith {
 namespace {
@@ -19,6 +20,19 @@ template <class T>
 Deviation deviationOf(std::span<const T> actual, std::span<const T> expected) {
     T largest = 0;
     T error = 0;
+    T sum = 0;
+#pragma omp simd reduction(max : largest, error) reduction(+ : sum)
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+        const T magnitude = std::abs(expected[i]);
+        const T distance = std::abs(actual[i] - expected[i]);
+        largest = magnitude > largest ? magnitude : largest;
+        error = distance > error ? distance : error;
+        sum += distance;
+    }
+    if (std::isfinite(sum)) return {largest, error};
+
+    largest = 0;
+    error = 0;
     for (std::size_t i = 0; i < expected.size(); ++i) {
         if (std::isfinite(expected[i]) && std::isfinite(actual[i])) {
             largest = std::max(largest, std::abs(expected[i]));
@@ -55,6 +69,33 @@ bool usesHalves(const Model& model) {
     };
     return std::ranges::any_of(model[mainGraph].inputs, [&](const Port& port) { return isHalf(port.type.element); }) ||
            std::ranges::any_of(model.allNodes(), castsToHalf);
+}
+
+bool computesAsBefore(const Model& before, const Model& after, GraphId graph) {
+    if (!before.contains(graph)) return false;
+    const auto sameValue = [&](ValueId old, ValueId now) {
+        if (!old || !now) return old == now;
+        const auto constant = before.constant(old);
+        if (constant) return constant == after.constant(now);
+        // What an outer value holds is checked in its own graph.
+        return old == now || (before[old].graph != graph && after[now].graph != graph);
+    };
+    const auto sameAttribute = [](const Attribute& a, const Attribute& b) {
+        return a.name == b.name && a.value == b.value;
+    };
+    const auto sameNode = [&](NodeId old, NodeId now) {
+        return old == now && before[old].op == after[now].op && before[old].outputs == after[now].outputs &&
+               std::ranges::equal(before[old].inputs, after[now].inputs, sameValue) &&
+               std::ranges::equal(before[old].attributes, after[now].attributes, sameAttribute);
+    };
+    const auto working = [&](const Model& model) {
+        std::vector<NodeId> nodes = model.nodes(graph);
+        std::erase_if(nodes, [&](NodeId id) { return model[id].is("Constant"); });
+        std::ranges::sort(nodes);
+        return nodes;
+    };
+    return std::ranges::equal(working(before), working(after), sameNode) &&
+           std::ranges::equal(before.outputs(graph), after.outputs(graph), sameValue);
 }
 
 /// Gives any values of a model's main graph, its inputs and weights among them.
@@ -155,7 +196,7 @@ public:
     Verdict run() {
         m_context.progress.report(msg("Comparing results before and after"));
         try {
-            openBefore();
+            open();
             for (const Feeds& feeds : m_options.samples)
                 compareOn(feeds);
             m_samples = m_runs;
@@ -170,11 +211,28 @@ public:
     }
 
 private:
-    void openBefore() {
-        std::vector<ValueId> values;
-        for (const Boundary& pair : m_pairs)
-            values.push_back(pair.before);
-        m_expected.emplace(m_before, std::move(values), m_context);
+    /// The two models load and run side by side, since much of that work takes one core.
+    std::launch alongside() const { return m_context.threads == 1 ? std::launch::deferred : std::launch::async; }
+
+    void open() {
+        auto after = std::async(alongside(), [this] { openAfter(); });
+        m_expected.emplace(m_before, std::vector(std::from_range, m_pairs | std::views::transform(&Boundary::before)),
+                           m_context);
+        after.get();
+    }
+
+    void openAfter() {
+        std::vector values(std::from_range, m_pairs | std::views::transform(&Boundary::after));
+        if (!m_options.changedGraphs.empty()) {
+            Editor editor(m_after);
+            values.push_back(traceBranches(editor, m_options.changedGraphs));
+            editor.commit();
+        }
+        try {
+            m_actual.emplace(m_after, std::move(values), m_context);
+        } catch (const Error& error) {
+            m_refusal = error.message();
+        }
     }
 
     void compareOnRandomFeeds() {
@@ -189,34 +247,23 @@ private:
     void compareOn(const Feeds& feeds) {
         if (m_mismatch) return;
         m_context.progress.check();
+        auto after = std::async(alongside(), [&] {
+            if (!m_actual) throw Error(m_refusal);
+            return m_actual->run(feeds);
+        });
         const std::vector<Datum> expected = m_expected->run(feeds);
         ++m_runs;
         for (std::size_t i = 0; i < m_pairs.size(); ++i)
             m_witnesses[i].see(expected[i], m_tolerance);
         try {
-            m_mismatch = firstDifference(runAfter(feeds), expected);
+            const std::vector<Datum> actual = after.get();
+            for (std::size_t i = 0; i < m_branchCounts.size(); ++i)
+                m_branchCounts[i] += actual.back().tensor().values<float>()[i];
+            m_mismatch = firstDifference(actual, expected);
         } catch (const Error& error) {
             m_mismatch = msg("The model no longer runs. %1", error.message());
         }
         m_random = m_mismatch && firstDifference(m_expected->run(feeds), expected);
-    }
-
-    std::vector<Datum> runAfter(const Feeds& feeds) {
-        if (!m_actual) {
-            std::vector<ValueId> values;
-            for (const Boundary& pair : m_pairs)
-                values.push_back(pair.after);
-            if (!m_options.changedGraphs.empty()) {
-                Editor editor(m_after);
-                values.push_back(traceBranches(editor, m_options.changedGraphs));
-                editor.commit();
-            }
-            m_actual.emplace(m_after, std::move(values), m_context);
-        }
-        std::vector<Datum> actual = m_actual->run(feeds);
-        for (std::size_t i = 0; i < m_branchCounts.size(); ++i)
-            m_branchCounts[i] += actual.back().tensor().values<float>()[i];
-        return actual;
     }
 
     std::optional<Message> firstDifference(const std::vector<Datum>& actual, const std::vector<Datum>& expected) const {
@@ -267,6 +314,8 @@ private:
     std::vector<float> m_branchCounts;
     std::optional<Probe> m_expected;
     std::optional<Probe> m_actual;
+    /// Why the model after does not load.
+    Message m_refusal;
     std::optional<Message> m_mismatch;
     bool m_random = false;
     int m_runs = 0;
@@ -301,18 +350,16 @@ Verdict verify(const Model& before, const Model& after, const VerifyOptions& opt
     return Comparison(before, after, options, context).run();
 }
 
-std::vector<GraphId> changedSubgraphs(const Model& after, const Patch& patch) {
-    std::set<GraphId> graphs;
-    for (const Change<Node>& change : patch.nodes)
-        if (change.after && after.contains(change.after->graph) && after.owner(change.after->graph))
-            graphs.insert(change.after->graph);
-    return {graphs.begin(), graphs.end()};
+std::vector<GraphId> changedSubgraphs(const Model& before, const Model& after) {
+    std::vector<GraphId> graphs = after.graphs();
+    std::erase_if(graphs, [&](GraphId graph) { return !after.owner(graph) || computesAsBefore(before, after, graph); });
+    return graphs;
 }
 
 Note verifyStep(const Model& before, const StepContext& context) {
     if (!context.verify) return Verdict::skipped().note();
     const VerifyOptions options{.samples = samplesFor(before, context),
-                                .changedGraphs = changedSubgraphs(context.model(), context.editor.patch())};
+                                .changedGraphs = changedSubgraphs(before, context.model())};
     return verify(before, context.model(), options, context).note();
 }
 

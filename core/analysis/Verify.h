@@ -52,8 +52,9 @@ struct VerifyOptions {
 /// Compares the outputs by position. Inputs go by name, and are cast where their type has changed.
 Verdict verify(const Model& before, const Model& after, const VerifyOptions& options, const Context& context);
 
-/// The subgraphs in which the patch, which led to `after`, added or changed a node.
-std::vector<GraphId> changedSubgraphs(const Model& after, const Patch& patch);
+/// The subgraphs of `after` that compute in another way than before. One whose constants are only stored in another
+/// way does not: they are compared here, bit for bit.
+std::vector<GraphId> changedSubgraphs(const Model& before, const Model& after);
 
 /// For a step that should keep the outputs: compares the edited model with `before`, on the project's samples if it has
 /// any. Throws on a mismatch. Where the step is not to be verified, the note says that.

@@ -194,7 +194,9 @@ std::vector<Facts> Shapes::inferOutputs(const Model& model, const Node& node) {
             outputs.push_back(facts(value));
     } else if (node.op == "Constant") {
         const auto* given = node.find<Weight>("value");
-        if (const std::optional<Weight> weight = given != nullptr ? *given : model.constant(node.output()))
+        if (const auto* list = node.find<std::vector<std::int64_t>>("value_ints"))
+            outputs.front() = factsOf(Tensor::list(*list));
+        else if (const std::optional<Weight> weight = given != nullptr ? *given : model.constant(node.output()))
             outputs.front() = factsOf(*weight);
     } else {
         refineShape(node, *this, outputs.front().type);

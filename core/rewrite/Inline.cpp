@@ -3,6 +3,9 @@
 #include "core/graph/Surgery.h"
 #include "core/rewrite/Builder.h"
 
+#include <functional>
+#include <ranges>
+
 namespace netsmith {
 namespace {
 
@@ -38,18 +41,28 @@ void adopt(Editor& editor, std::vector<NodeId> copies, const Node& caller, const
     }
 }
 
-/// Makes the node that produces `result` produce `output` in its place, or else copies it.
-void deliver(Editor& editor, Builder& builder, ValueId result, ValueId output, bool isCopy) {
-    const NodeId producer = editor.model().producer(result);
-    if (!producer || !isCopy) {
-        Node identity = makeNode("Identity", {result});
-        identity.outputs = {output};
-        builder.add(std::move(identity));
-        return;
+/// Removes the node, and lets the producers of `results` make its outputs. Results for which `isOwn` is false, and
+/// weights, are copied instead.
+void takePlaceOf(Editor& editor, NodeId id, const std::vector<ValueId>& results,
+                 const std::function<bool(ValueId)>& isOwn) {
+    const std::vector<ValueId> outputs = editor.model()[id].outputs;
+    Builder builder(editor, {&id, 1});
+    editor.remove(id);
+    ValueMap delivered;
+    for (const auto [result, output] : std::views::zip(results, outputs)) {
+        if (!output) continue;
+        const NodeId producer = delivered.contains(result) ? NodeId() : editor.model().producer(result);
+        if (producer && isOwn(result)) {
+            editor.change(producer, [&](Node& node) { std::ranges::replace(node.outputs, result, output); });
+            editor.redirectUses(result, output);
+            editor.remove(result);
+            delivered[result] = output;
+        } else {
+            Node identity = makeNode("Identity", {delivered.contains(result) ? delivered[result] : result});
+            identity.outputs = {output};
+            builder.add(std::move(identity));
+        }
     }
-    editor.change(producer, [&](Node& node) { std::ranges::replace(node.outputs, result, output); });
-    editor.redirectUses(result, output);
-    editor.remove(result);
 }
 
 } // namespace
@@ -58,27 +71,35 @@ void inlineBody(Editor& editor, NodeId caller, const Model& source, GraphId body
     const Model& model = editor.model();
     const Node call = model[caller];
     const Graph graph = source[body];
-    const std::vector<Origin> origins = model.originsOf({&caller, 1});
-    Builder builder(editor, {&caller, 1});
-
     ValueMap values;
     for (std::size_t i = 0; i < graph.inputs.size(); ++i)
         values[graph.inputs[i].value] = call.input(i);
-    if (!graph.function)
-        for (const ValueId outer : model.dependencies(caller))
-            values[outer] = outer;
     const std::int32_t firstCopy = model.valueCapacity();
-    const std::string prefix = graph.function ? model.displayName(caller) + "/" : "";
-    const std::vector<NodeId> copies = copyNodes(editor, call.graph, source, body, values, prefix);
-    if (graph.function) adopt(editor, copies, call, *graph.function, origins);
+    const std::vector<NodeId> copies =
+        copyNodes(editor, call.graph, source, body, values, model.displayName(caller) + "/");
+    adopt(editor, copies, call, graph.function.value(), model.originsOf({&caller, 1}));
 
-    editor.remove(caller);
-    for (std::size_t i = 0; i < graph.outputs.size(); ++i) {
-        if (!call.output(i)) continue;
-        ValueId& result = values.at(graph.outputs[i].value);
-        deliver(editor, builder, result, call.output(i), result.index >= firstCopy);
-        result = call.output(i);
-    }
+    std::vector<ValueId> results;
+    results.reserve(graph.outputs.size());
+    for (const Port& port : graph.outputs)
+        results.push_back(values.at(port.value));
+    takePlaceOf(editor, caller, results, [&](ValueId value) { return value.index >= firstCopy; });
+}
+
+void hoistBranch(Editor& editor, NodeId owner, GraphId branch) {
+    const Model& model = editor.model();
+    const GraphId home = model[owner].graph;
+    const std::vector<ValueId> values = model.values(branch);
+    for (const NodeId id : model.nodes(branch))
+        editor.change(id, [&](Node& node) { node.graph = home; });
+    // Another subgraph may have a value of the same name, which must not be hidden.
+    for (const ValueId id : values)
+        editor.change(id, [&](Value& value) {
+            value.graph = home;
+            value.name = editor.uniqueValueName(value.name);
+        });
+    takePlaceOf(editor, owner, model.outputs(branch),
+                [&](ValueId value) { return std::ranges::binary_search(values, value); });
 }
 
 } // namespace netsmith

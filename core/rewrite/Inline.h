@@ -4,8 +4,11 @@
 
 namespace netsmith {
 
-/// Puts the nodes of `source`'s graph `body` in the place of `caller`: a function that it calls, or one of its own
-/// branches. They make the caller's outputs and have it as their origin. `source` may be the edited model.
+/// Puts copies of the nodes of `source`'s function `body` in the place of `caller`.
+/// They make the caller's outputs and have it as their origin. `source` may be the edited model.
 void inlineBody(Editor& editor, NodeId caller, const Model& source, GraphId body);
+
+/// Moves the nodes of one of its branches into the place of an If. They keep their ids.
+void hoistBranch(Editor& editor, NodeId owner, GraphId branch);
 
 } // namespace netsmith

@@ -2,6 +2,7 @@
 
 #include "core/graph/Operators.h"
 #include "core/graph/Surgery.h"
+#include "core/rewrite/Incremental.h"
 #include "core/rewrite/opset/Conversion.h"
 
 namespace netsmith {
@@ -122,6 +123,15 @@ public:
             convert(other, version);
     }
 
+    /// As `convert`, where the model already declares the target, and the shapes of later nodes rest on this one's.
+    void convertAndInfer(NodeId id, std::int64_t from) {
+        const Model& model = m_editor.model();
+        const std::int32_t firstNode = model.nodeCapacity();
+        const std::int32_t firstValue = model.valueCapacity();
+        convert(id, from);
+        inferBuilt(m_shapes.get(), model, id, firstNode, firstValue);
+    }
+
     void sweep() { m_editor.sweep(std::move(m_released)); }
 
 private:
@@ -159,6 +169,16 @@ void declareOpset(Editor& editor, std::int64_t target) {
     editor.changeInfo([&](ModelInfo& info) { info.setOpset("", target); });
 }
 
+/// ONNX cannot infer shapes for its first operators, so each node is inferred once it has its new form.
+void leaveEarlyOpsets(Editor& editor) {
+    const Model before = editor.model();
+    declareOpset(editor, oldestTargetOpset);
+    Converter converter(editor, oldestTargetOpset);
+    for (const NodeId id : nodesInOrder(before))
+        if (isKnown(before, before[id])) converter.convertAndInfer(id, before.opset());
+    converter.sweep();
+}
+
 } // namespace
 
 void convertOpset(Editor& editor, std::int64_t opset, Progress& progress) {
@@ -172,6 +192,7 @@ void convertOpset(Editor& editor, std::int64_t opset, Progress& progress) {
                         "with an older one.",
                         model.opset(), newestOpset()));
 
+    if (model.opset() > 0 && model.opset() < oldestTargetOpset) leaveEarlyOpsets(editor);
     expandMissingOperators(editor, opset, progress);
     Converter converter(editor, opset);
     for (const NodeId id : model.allNodes()) {

@@ -67,7 +67,7 @@ public:
         return verify(m_before, after,
                       {.samples = samples,
                        .boundaries = boundariesOf(m_before, after, rewrites),
-                       .changedGraphs = changedSubgraphs(after, patch)},
+                       .changedGraphs = changedSubgraphs(m_before, after)},
                       m_rewriter.context());
     }
 

@@ -2,6 +2,7 @@
 #include "core/graph/Problems.h"
 #include "core/graph/Surgery.h"
 #include "core/rewrite/Conversions.h"
+#include "core/rewrite/Incremental.h"
 #include "core/rewrite/Simplify.h"
 #include "core/runtime/Inputs.h"
 
@@ -55,11 +56,7 @@ public:
                 m_released.append_range(inputs);
                 mended.push_back(id);
             }
-            for (std::int32_t index = firstValue; index < m_model.valueCapacity(); ++index)
-                m_open.noteWeight(m_model, ValueId(index));
-            for (std::int32_t index = firstNode; index < m_model.nodeCapacity(); ++index)
-                m_open.infer(m_model, NodeId(index));
-            m_open.infer(m_model, id);
+            inferBuilt(m_open, m_model, id, firstNode, firstValue);
         }
         m_editor.sweep(std::move(m_released));
         return mended;
@@ -140,12 +137,14 @@ private:
     std::optional<std::size_t> placeOfBatch(const Extents& from, std::size_t axis, const Extents& to) const {
         const std::int64_t begin = elementCount({from.begin(), from.begin() + static_cast<std::ptrdiff_t>(axis)});
         const std::int64_t end = begin * from[axis];
-        std::optional<std::size_t> chosen;
         std::int64_t before = 1;
+        for (std::size_t place = 0; place < to.size(); before *= to[place++])
+            if (to[place] == m_size && before >= begin && before * m_size <= end) return place;
+        std::optional<std::size_t> chosen;
+        before = 1;
         for (std::size_t place = 0; place < to.size(); before *= to[place++]) {
             const std::int64_t after = before * to[place];
             if (after < begin || before > end || to[place] % m_size != 0) continue;
-            if (to[place] == m_size && before >= begin && after <= end) return place;
             const bool isFeatures = place > 0 && place + 1 == to.size() && chosen;
             if (after == begin)
                 chosen = place;

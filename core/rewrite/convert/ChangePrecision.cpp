@@ -245,24 +245,22 @@ Model givingOnly(Model model, const std::vector<ValueId>& values) {
     return model;
 }
 
-Note verifyHalves(const Model& before, const Shapes& shapes, const Narrower& narrower,
-                  const std::vector<Feeds>& samples, const StepContext& context) {
-    if (!context.verify) return Verdict::skipped().note();
+Verdict verifyHalves(const Model& before, const Shapes& shapes, const Narrower& narrower,
+                     const std::vector<Feeds>& samples, const StepContext& context) {
+    if (!context.verify) return Verdict::skipped();
     std::vector<ValueId> expected = valuesBeforeDecisions(before, shapes);
     std::erase_if(expected, [&](ValueId value) { return !narrower.successor(value); });
     std::vector<ValueId> actual;
+    actual.reserve(expected.size());
     for (const ValueId value : expected)
         actual.push_back(narrower.successor(value));
-    const VerifyOptions options{.samples = samples,
-                                .tolerance = Tolerance::half(),
-                                .changedGraphs = changedSubgraphs(context.model(), context.editor.patch())};
+    const VerifyOptions options{
+        .samples = samples, .tolerance = Tolerance::half(), .changedGraphs = changedSubgraphs(before, context.model())};
     Verdict verdict =
         verify(givingOnly(before, expected), givingOnly(withEveryRounding(context.model()), actual), options, context);
-    if (verdict.kind == Verdict::Kind::Mismatch)
-        verdict.message = msg("In fp16, %1 Keep the nodes that lose precision in float32.", verdict.message);
-    else if (verdict.kind == Verdict::Kind::Verified)
+    if (verdict.kind == Verdict::Kind::Verified)
         verdict.message = msg("%1 Every fp16 tensor was rounded for this.", verdict.message);
-    return verdict.note();
+    return verdict;
 }
 
 Report convertToHalves(const ChangePrecision& step, const StepContext& context) {
@@ -271,23 +269,43 @@ Report convertToHalves(const ChangePrecision& step, const StepContext& context) 
     const Model before = context.model();
     const std::vector<Feeds> samples = samplesFor(before, context);
     const HalfPlan plan = planHalves(before, shapes, step.keep, samples, context);
+    report.append_range(plan.report);
     if (plan.half.empty()) {
         report.push_back({Note::Kind::Warning, msg("No node computes in float32 and could do so in fp16.")});
-        report.append_range(plan.report);
         return report;
     }
+    const std::vector<NodeId> order = nodesInOrder(before);
+    std::vector<NodeId> planned = order;
+    std::erase_if(planned, [&](NodeId id) { return !plan.half.contains(id); });
 
-    Narrower narrower(context.editor, shapes);
-    if (step.halfInterface) narrower.narrowInputs();
-    for (const NodeId id : nodesInOrder(before))
-        narrower.narrow(id, plan.half.contains(id));
-    if (step.halfInterface) narrower.narrowOutputs();
-    narrower.finish();
+    // Errors of the first layers are amplified by all the others, and those layers hold few of the weights.
+    Verdict verdict;
+    for (const std::size_t sixteenths : {0, 1, 2, 4, 8, 12}) {
+        const auto firstHalf = planned.begin() + static_cast<std::ptrdiff_t>(planned.size() * sixteenths / 16);
+        const std::unordered_set<NodeId> half(firstHalf, planned.end());
+        Editor attempt(&context.editor);
+        Narrower narrower(attempt, shapes);
+        if (step.halfInterface) narrower.narrowInputs();
+        for (const NodeId id : order)
+            narrower.narrow(id, half.contains(id));
+        if (step.halfInterface) narrower.narrowOutputs();
+        narrower.finish();
+        const Message earlier =
+            std::exchange(verdict, verifyHalves(before, shapes, narrower, samples, context)).message;
+        if (verdict.kind == Verdict::Kind::Mismatch) continue;
 
-    report.push_back({.message = msg("%1 nodes compute in fp16.", plan.half.size())});
-    report.append_range(plan.report);
-    report.push_back(verifyHalves(before, shapes, narrower, samples, context));
-    return report;
+        attempt.commit();
+        report.insert(report.begin(), {.message = msg("%1 nodes compute in fp16.", half.size())});
+        if (firstHalf != planned.begin())
+            report.push_back({.message = msg("The first %1 nodes stay float32 too. With fewer, %2",
+                                             planned.size() - half.size(), earlier),
+                              .nodes = {planned.begin(), firstHalf}});
+        report.push_back(verdict.note());
+        return report;
+    }
+    throw Error(msg("The model loses too much in fp16, so it was not converted. %1 Name the nodes that must stay "
+                    "float32, or check with samples.",
+                    verdict.message));
 }
 
 } // namespace

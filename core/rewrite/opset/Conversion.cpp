@@ -2,7 +2,7 @@
 
 namespace netsmith::opset {
 
-const Shapes& LazyShapes::get() {
+Shapes& LazyShapes::get() {
     if (!m_shapes) m_shapes.emplace(m_model);
     return *m_shapes;
 }

@@ -11,7 +11,7 @@ class LazyShapes {
 public:
     explicit LazyShapes(Model model) : m_model(std::move(model)) {}
 
-    const Shapes& get();
+    Shapes& get();
 
 private:
     Model m_model;

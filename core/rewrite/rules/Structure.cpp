@@ -137,7 +137,7 @@ Rule inlineConstantIf() {
                 const auto truth = constantScalar(m.model, m[condition]);
                 const auto* branch = m.root().find<GraphId>(truth != 0 ? "then_branch" : "else_branch");
                 if (!truth || branch == nullptr) return notApplicable();
-                inlineBody(r.editor(), m.nodes().front(), m.model, *branch);
+                hoistBranch(r.editor(), m.nodes().front(), *branch);
                 return {.applied = true};
             }};
 }
