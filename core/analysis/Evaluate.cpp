@@ -172,7 +172,8 @@ std::string summarize(const Answer& answer, std::span<const std::string> labels)
     switch (answer.kind) {
     case Answer::Kind::Classes:
         if (answer.classes.empty()) break;
-        return labelOf(labels, answer.classes.front().index) + " " + toFixedText(answer.classes.front().score, 2);
+        return labelOf(labels, answer.classes.front().index) + " (" + toFixedText(answer.classes.front().score, 2) +
+               ")";
     case Answer::Kind::Boxes: return countsOf(answer.detections, labels);
     case Answer::Kind::Text: return spell(labels, answer.text);
     case Answer::Kind::Picture: return toText(Extents{answer.picture.shape()[1], answer.picture.shape()[0]});

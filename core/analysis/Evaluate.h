@@ -42,7 +42,7 @@ struct Evaluation {
 /// A bad file is listed and does not stop the rest.
 Evaluation evaluate(const Model& model, const EvaluationSettings& settings, const Context& context);
 
-/// An answer in a few words: "tabby 0.82", "2 person, 1 dog".
+/// An answer in a few words: "tabby (0.82)", "2× person, 1× dog".
 std::string summarize(const Answer& answer, std::span<const std::string> labels);
 
 } // namespace netsmith

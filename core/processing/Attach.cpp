@@ -112,8 +112,11 @@ public:
         std::map<std::string, Port> inputs;
         for (const Port& port : ports.inputs)
             inputs[ports.names.at(port.value)] = port;
+        // ONNX Runtime 1.24 cannot load some models in which a weight decides an If, so these keep their inputs.
+        const bool branches =
+            std::ranges::any_of(model().allNodes(), [&](NodeId node) { return model()[node].is("If"); });
         for (const auto& [name, binding] : m_fitted.inputs)
-            if (!binding.file.empty() || !binding.constant.empty()) bind(name, binding, inputs.at(name));
+            if (!branches && (!binding.file.empty() || !binding.constant.empty())) bind(name, binding, inputs.at(name));
         std::optional<Canvas> canvas;
         for (const auto& [name, chain] : m_fitted.chains()) {
             const Canvas last = feed(name, *chain, inputs.at(name));

@@ -1,4 +1,4 @@
-"""From a decoded 1080p frame to the answer, against ONNX Runtime; the stages alone, against OpenCV; a stream's memory."""
+"""From a 1080p frame to the answer, against ONNX Runtime; the stages alone, against OpenCV; a stream's memory."""
 
 import argparse
 import json

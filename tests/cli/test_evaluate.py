@@ -38,7 +38,8 @@ def test_class_folders(netsmith, colours):
     [
         "Red/1.png\t0\ngreen/1.png\t1\nblue/1.png\t2\nodd.png\t2\n",
         "Red/1.png 0\ngreen/1.png 1\nblue/1.png 2\nodd.png 2",
-        '\ufeffMy list\r\n\r\nid;Label;file\r\n7;RED;Red\\1.png\r\n;;\r\n8;green;"green/1.PNG"\r\n9;blue;blue/1\r\n10;2;odd.png\r\n',
+        "\ufeffMy list\r\n\r\nid;Label;file\r\n7;RED;Red\\1.png\r\n;;\r\n"
+        '8;green;"green/1.PNG"\r\n9;blue;blue/1\r\n10;2;odd.png\r\n',
     ],
 )
 def test_lists(netsmith, tmp_path, colours, text):

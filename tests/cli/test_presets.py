@@ -119,6 +119,18 @@ def test_selfie_segmenter(case, portraits):
         assert (run(image=pixels)["mask"] == expected).mean() > 0.995
 
 
+def test_a_voice_detector_carries_its_state(netsmith, tmp_path, data):
+    model = data / "models" / "silero_vad.onnx"
+    attach(netsmith, tmp_path, model, {"inputs": {"state": {"state": "stateN"}, "sr": {"constant": [16000]}}})
+    chunks = np.random.default_rng(0).normal(0, 0.1, (3, 1, 576)).astype(np.float32)
+    network, state = stock(model), np.zeros((2, 1, 128), np.float32)
+    for index, chunk in enumerate(chunks):
+        np.save(tmp_path / f"{index}.npy", chunk)
+        state = network(input=chunk, state=state, sr=np.array(16000))["stateN"]
+    netsmith("run", tmp_path / "attached.onnx", tmp_path, "--save", tmp_path / "out")
+    np.testing.assert_allclose(np.load(tmp_path / "out" / "2.npy" / "output_1.npy"), state, atol=1e-4)
+
+
 def test_super_resolution(case, photos):
     run, network = case("super_resolution_x3", "super_resolution")
     for pixels in photos[:2]:

@@ -38,7 +38,8 @@ def test_a_classifier_with_few_classes(netsmith, tmp_path, shape):
 
 
 def test_a_softmax_in_the_graph_is_not_repeated(netsmith, tmp_path):
-    graph = "g (float[n,8,8,3] image) => (float[n,3] scores) { m = ReduceMean<axes=[1,2], keepdims=0>(image) scores = Softmax(m) }"
+    graph = """g (float[n,8,8,3] image) => (float[n,3] scores) {
+        m = ReduceMean<axes=[1,2], keepdims=0>(image) scores = Softmax(m) }"""
     run = attach(netsmith, tmp_path, save_model(tmp_path / "m.onnx", graph), "raw")
     assert run(image=np.full((9, 9, 3), (3, 2, 1), np.uint8))["scores"] == pytest.approx(softmax(np.float32([3, 2, 1])))
 
