@@ -11,7 +11,7 @@ from pathlib import Path
 from playwright.sync_api import Playwright, sync_playwright
 
 from harness import NETSMITH_GUI, ProcessRun, data_folder, model_path, print_table, run_process
-from netron_peer import blank_page, opened_in_netron
+from netron_peer import opened_in_netron
 from svg_geometry import count_crossings
 
 BUILD = NETSMITH_GUI.parents[1]
@@ -43,6 +43,7 @@ def opening(playwright: Playwright, rounds: int) -> None:
             with opened_in_netron(playwright, model_path(name)) as netron:
                 theirs.append(netron.seconds)
                 pages.append(netron.page_seconds)
+            print(f"{name}: {ours[-1].seconds:.2f} s against {theirs[-1]:.2f} s", file=sys.stderr)
         seconds = statistics.median(run.seconds for run in ours)
         whole, page = statistics.median(theirs), statistics.median(pages)
         rows.append(
@@ -102,8 +103,7 @@ def drawing(playwright: Playwright, _rounds: int) -> None:
         with opened_in_netron(playwright, model) as netron:
             netron.page.screenshot(path=PICTURES / f"{model.stem}.netron.png")
             theirs = netron.edges()
-        with blank_page(playwright) as page:
-            rows.append((model.stem, count_crossings(page, probe("edges", model)), count_crossings(page, theirs)))
+        rows.append((model.stem, count_crossings(probe("edges", model)), count_crossings(theirs)))
     print_table(("Model", "Crossings in Netsmith", "Crossings in Netron"), rows)
     print(f"Screenshots of both are in {PICTURES}", file=sys.stderr)
 

@@ -107,8 +107,11 @@ void SceneBuilder::build(Progress& progress) {
         for (const NodeId member : std::vector(m_scene.m_boxes[box].members))
             linkInputs(member, true);
     }
-    for (const ValueId output : m_model.outputs(graph))
-        if (output) addLink(output, addTerminal(Kind::Output, output), -1);
+    for (const Port& output : m_model[graph].outputs) {
+        if (!output.value) continue;
+        addLink(output.value, addTerminal(Kind::Output, output.value), -1);
+        if (output.type.shape) m_declaredOutputs.emplace(output.value, &output.type);
+    }
     placeFoldedNodes(nodes);
     groupLinks();
     if (const std::vector<bool> kept = nearFocus(); std::ranges::contains(kept, true)) keepOnly(kept);
@@ -312,7 +315,9 @@ void SceneBuilder::addGraphRows(const Node& node) {
 }
 
 layout::Edge SceneBuilder::describe(Scene::Link& link) {
-    const Type& type = m_shapes[link.read];
+    const Type& inferred = m_shapes[link.read];
+    const Type& type =
+        !inferred.shape && m_declaredOutputs.contains(link.read) ? *m_declaredOutputs[link.read] : inferred;
     link.label = m_options.names ? oneLine(m_model[link.read].name, longestName) : shapeLabel(type);
     layout::Size size{m_ruler.width(link.label, TextRole::Label), link.label.isEmpty() ? 0 : metrics::labelHeight};
     if (link.made != link.read) {

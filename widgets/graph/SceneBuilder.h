@@ -38,6 +38,7 @@ private:
     /// By value, the last box that it was linked to.
     std::vector<int> m_lastTargets;
     std::unordered_map<std::string_view, int> m_stageBoxes;
+    std::unordered_map<ValueId, const Type*> m_declaredOutputs;
 };
 
 } // namespace netsmith

@@ -43,6 +43,11 @@ private slots:
         QCOMPARE(shown.colourOf("left"), QColor("#702921"));
     }
 
+    void anOutputThatCannotBeInferredShowsItsDeclaredShape() {
+        const ShownGraph shown("g (float[4] x, int64[] s) => (float[N,2] y) { y = Reshape(x, s) }");
+        QCOMPARE(shown.scene().links().back().label, "N×2");
+    }
+
     void shortcutsChangeWhatIsShown() {
         const ShownGraph shown(residualText);
         shown.press(Qt::Key_D, Qt::ControlModifier);
