@@ -6,6 +6,7 @@
 #include "widgets/graph/GraphView.h"
 #include "widgets/theme/Theme.h"
 
+#include <QAbstractItemView>
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>
@@ -109,6 +110,7 @@ void GraphPage::listFigures() {
         m_colourBy->addItem(figure.title);
     for (const NodeFigure& figure : m_document.figures())
         m_colourBy->addItem(figure.title);
+    m_colourBy->view()->setMinimumWidth(m_colourBy->view()->sizeHintForColumn(0) + 12);
     m_colourBy->setCurrentIndex(std::max(m_colourBy->findText(m_wantedFigure), 0));
 }
 

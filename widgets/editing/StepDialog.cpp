@@ -32,9 +32,20 @@ StepDialog::StepDialog(Document& document, const QString& title, const QString& 
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(&m_runner, &JobRunner::failed, this, &StepDialog::showError);
     connect(&document, &Document::opened, this, &QDialog::reject);
+    // The buttons are older than the form's fields, and so would start with the focus.
+    QTimer::singleShot(0, this, [this, buttons] {
+        if (focusWidget() != nullptr && !buttons->isAncestorOf(focusWidget())) return;
+        const QList<QWidget*> widgets = findChildren<QWidget*>();
+        const auto first = std::ranges::find_if(widgets, [&](const QWidget* widget) {
+            const bool takesFocus = (widget->focusPolicy() & Qt::TabFocus) != 0 && widget->isEnabled();
+            return takesFocus && widget->isVisibleTo(this) && !buttons->isAncestorOf(widget);
+        });
+        if (first != widgets.end()) (*first)->setFocus();
+    });
 }
 
 void StepDialog::accept() {
+    if (m_runner.running()) return;
     for (QLineEdit* line : findChildren<QLineEdit*>())
         if (const auto* field = dynamic_cast<TextField*>(line); field != nullptr && field->invalid())
             return showError(tr("%1: %2").arg(field->accessibleName(), field->accessibleDescription()));

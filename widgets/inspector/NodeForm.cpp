@@ -108,8 +108,10 @@ private:
         for (const CostFigure& figure : costFigures())
             if (figure.read(cost) != 0) addText(figure.title, figure.text(cost));
         for (const NodeFigure& figure : context().document.figures())
-            if (const auto found = figure.values.find(m_id); found != figure.values.end())
-                addText(figure.title, figure.format(found->second));
+            if (const auto found = figure.values.find(m_id); found != figure.values.end()) {
+                addSection(figure.title);
+                addWide(plainLabel(figure.format(found->second)));
+            }
     }
 
     void addOrigins() {

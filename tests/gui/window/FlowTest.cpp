@@ -40,6 +40,7 @@ private slots:
         user.chooseFile(sample / "labels.txt");
         user.clickButton("Attach");
         user.clickButton("Quantize");
+        QCOMPARE(user.find("quantizeDialog")->focusWidget()->objectName(), "calibration");
         user.enter("calibration", toQString(sample / "images"));
         QCOMPARE(user.find<ListTable>("history")->rowCount(), 3);
         QVERIFY(opTypes(user.model()).contains("QuantizeLinear"));
