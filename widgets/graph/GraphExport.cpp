@@ -4,6 +4,7 @@
 #include "widgets/graph/ScenePainter.h"
 
 #include <QBuffer>
+#include <QFontInfo>
 #include <QPainter>
 #include <QSvgGenerator>
 
@@ -48,7 +49,7 @@ struct GraphPicture {
     }
 };
 
-void writeSvg(const GraphPicture& picture, QIODevice& output) {
+void writeSvg(const GraphPicture& picture, QBuffer& output) {
     const double longest = std::max(picture.size().width(), picture.size().height());
     if (longest > longestSvgSide)
         throw Error(
@@ -61,6 +62,12 @@ void writeSvg(const GraphPicture& picture, QIODevice& output) {
     generator.setSize(picture.size().toSize());
     generator.setViewBox(QRect(QPoint(), picture.size().toSize()));
     picture.paint(generator, 1);
+
+    // Qt writes the family as it was asked for, such as "Sans Serif", which browsers do not know and draw with serifs.
+    const QFont& font = picture.scene.request().font;
+    const auto attribute = [](const QString& family) { return ("font-family=\"" + family + '"').toUtf8(); };
+    const QString families = "'" + QFontInfo(font).family().toHtmlEscaped() + "', sans-serif";
+    output.buffer().replace(attribute(font.family()), attribute(families));
 }
 
 void writePng(const GraphPicture& picture, QIODevice& output, Progress& progress) {

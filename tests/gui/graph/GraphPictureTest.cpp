@@ -160,6 +160,7 @@ private slots:
                 texts << xml.readElementText();
         QVERIFY2(!xml.hasError(), qPrintable(xml.errorString()));
         QCOMPARE(texts.count("Relu"), 40);
+        QVERIFY(readFile(folder / "graph.SVG").contains(", sans-serif\""));
         QVERIFY2(texts.contains("<a>& end"), qPrintable(texts.last()));
 
         QCOMPARE(exportError(shown, folder / "graph.png"), "no error");
