@@ -33,6 +33,7 @@ SimplifyDialog::SimplifyDialog(Document& document, QWidget* parent)
       m_previewer(document.jobs(), JobRunner::Errors::ByOwner) {
     m_headline->setObjectName("simplifyHeadline");
     m_placeTable->setObjectName("simplifyPlaces");
+    m_placeTable->setTextElideMode(Qt::ElideMiddle);
     m_growth->setRange(0, std::numeric_limits<int>::max());
     m_growth->setValue(RewriteOptions::usualGrowthLimit / bytesInKilobyte);
     m_growth->setSuffix(tr(" kB"));
