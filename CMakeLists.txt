@@ -18,3 +18,5 @@ if(NETSMITH_TESTS)
     enable_testing()
     add_subdirectory(tests)
 endif()
+
+netsmith_compile_by_folder("${PROJECT_SOURCE_DIR}")

@@ -1,4 +1,4 @@
-"""Runs clang-tidy with the build's own flags, and skips each file that passed before and has not changed since."""
+"""Runs clang-tidy with the build's own flags, and skips each unit that passed before and has not changed since."""
 
 import argparse
 import hashlib
@@ -55,10 +55,10 @@ def toolchain_flags(environment: Path) -> list[str]:
 
 
 def sources_to_check(files: list[Path], compiled: list[Path]) -> list[Path]:
-    """The sources among the files, and for each header a source that includes it, if there is one."""
+    """The compiled units that hold the files. Most units are a whole folder, which CMake includes into one file."""
     sources = [file for file in files if file in compiled]
     for file in files:
-        candidates = (*sources, *sorted(compiled, key=lambda source: source.stem != file.stem))
+        candidates = (*sources, *compiled)
         user = next((source for source in candidates if file in project_files(source)), None)
         if user is not None and user not in sources:
             sources.append(user)
@@ -90,7 +90,8 @@ def main() -> int:
 
     database = json.loads((arguments.build / "compile_commands.json").read_bytes())
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
-    compiled = [source for source in commands if source.is_file() and arguments.build.resolve() not in source.parents]
+    build = arguments.build.resolve()
+    compiled = [source for source in commands if source.is_file() and (build not in source.parents or source.parent.name == "Unity")]
     files = [file.resolve() for file in arguments.files]
     sources = sources_to_check(files, compiled)
     tidy = [str(arguments.deps / "lint/bin/clang-tidy"), "--quiet"]
@@ -103,7 +104,7 @@ def main() -> int:
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failures = list(pool.map(check, sources)).count(False)
-    print(f"{failures} of {len(sources)} files have findings.")
+    print(f"{failures} of {len(sources)} units have findings.")
     unchecked = set(files).difference(*map(project_files, sources))
     for file in sorted(unchecked):
         print(f"{os.path.relpath(file)} is not part of the build. If it is new, build first with `./run test`.")

@@ -1,29 +1,18 @@
 netsmith_sources(sources .)
 
-# These only put graphs together and pass tensors on; a lower level halves their build time.
-file(GLOB stage_sources CONFIGURE_DEPENDS
-    processing/*.cpp analysis/GroundTruth.cpp analysis/Evaluate.cpp io/Labels.cpp io/Video.cpp runtime/Pipeline.cpp)
-list(FILTER stage_sources EXCLUDE REGEX "/(Answer|Frames)\\.cpp$")
-add_library(netsmith_stages OBJECT ${stage_sources})
-target_include_directories(netsmith_stages PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(netsmith_stages PRIVATE nlohmann_json::nlohmann_json)
-target_compile_options(netsmith_stages PRIVATE $<$<CONFIG:Release>:-Og>)
-target_compile_definitions(netsmith_stages PRIVATE NETSMITH_VIDEO_PLUGIN="$<TARGET_FILE_NAME:netsmith_video>")
-target_precompile_headers(netsmith_stages PRIVATE ${NETSMITH_STANDARD_HEADERS})
-
 set(video_source "${CMAKE_CURRENT_SOURCE_DIR}/io/plugin/VideoPlugin.cpp")
 add_library(netsmith_video MODULE "${video_source}")
 target_include_directories(netsmith_video PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(netsmith_video PRIVATE opencv_core opencv_imgproc opencv_videoio)
 set_target_properties(netsmith_video PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
-list(TRANSFORM sources REPLACE "/\\./" "/")
-list(REMOVE_ITEM sources ${stage_sources} "${video_source}")
-add_library(netsmith_core STATIC ${sources} $<TARGET_OBJECTS:netsmith_stages>)
+list(REMOVE_ITEM sources "${video_source}")
+add_library(netsmith_core STATIC ${sources})
 target_include_directories(netsmith_core PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(netsmith_core PRIVATE
     ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf opencv_core opencv_imgproc opencv_imgcodecs yaml-cpp::yaml-cpp
     nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ZLIB::ZLIB)
+target_compile_definitions(netsmith_core PRIVATE NETSMITH_VIDEO_PLUGIN="$<TARGET_FILE_NAME:netsmith_video>")
 target_precompile_headers(netsmith_core PRIVATE ${NETSMITH_STANDARD_HEADERS} <onnx/onnx_pb.h> <onnx/defs/schema.h>)
 
 # The presets travel inside the binaries.
@@ -36,4 +25,4 @@ foreach(preset_file IN LISTS preset_files)
     string(APPEND PRESET_ROWS "Preset{\"${preset_name}\", R\"yaml(${preset_text})yaml\"},\n")
 endforeach()
 configure_file(processing/Presets.cpp.in Presets.cpp @ONLY)
-target_sources(netsmith_stages PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/Presets.cpp")
+target_sources(netsmith_core PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/Presets.cpp")

@@ -7,7 +7,7 @@
 namespace netsmith::cli {
 namespace {
 
-std::string_view toText(Note::Kind kind) {
+std::string_view nameOf(Note::Kind kind) {
     constexpr std::array<std::string_view, 4> names{"info", "verified", "not verified", "warning"};
     return names[static_cast<std::size_t>(kind)];
 }
@@ -15,7 +15,7 @@ std::string_view toText(Note::Kind kind) {
 Json describe(const Report& report, std::string& text) {
     Json notes = Json::array();
     for (const Note& note : report) {
-        notes.push_back({{"kind", toText(note.kind)}, {"message", note.message.text()}});
+        notes.push_back({{"kind", nameOf(note.kind)}, {"message", note.message.text()}});
         text += (note.kind == Note::Kind::Warning ? "  Warning: " : "  ") + note.message.text() + "\n";
     }
     return notes;

@@ -14,13 +14,13 @@ Count sum(Count first, Count second) {
     return first && second && !__builtin_add_overflow(*first, *second, &result) ? Count(result) : std::nullopt;
 }
 
-bool isOneOf(const Node& node, std::initializer_list<std::string_view> ops) {
+bool hasOperator(const Node& node, std::initializer_list<std::string_view> ops) {
     return std::ranges::contains(ops, node.op);
 }
 
 /// Whether the input steers the operator, rather than being learnt.
 bool isSetting(const Model& model, const Node& node, std::size_t slot) {
-    if (slot > 0 && isOneOf(node, {"Clip", "Resize", "Upsample", "Pad", "Dropout", "Pow", "NonMaxSuppression"}))
+    if (slot > 0 && hasOperator(node, {"Clip", "Resize", "Upsample", "Pad", "Dropout", "Pow", "NonMaxSuppression"}))
         return true;
     if (node.op.starts_with("QLinear") && !node.isStandard()) return node.op == "QLinearConcat" || slot % 3 != 0;
     if (node.op == "QGemm") return slot % 3 != 0;
@@ -79,7 +79,7 @@ private:
         for (int steps = 0; value && steps < 4; ++steps) {
             if (m_model.constant(value)) return value;
             const NodeId producer = m_model.producer(value);
-            if (!producer || !isOneOf(m_model[producer], {"DequantizeLinear", "QuantizeLinear", "Identity", "Cast"}))
+            if (!producer || !hasOperator(m_model[producer], {"DequantizeLinear", "QuantizeLinear", "Identity", "Cast"}))
                 break;
             value = m_model[producer].input(0);
         }
@@ -134,14 +134,14 @@ private:
     Count macsOf(const Node& node) const {
         const ValueId x = node.input(0);
         const ValueId w = node.input(node.op.starts_with("Q") ? 3 : 1);
-        if (isOneOf(node, {"Conv", "ConvInteger", "QLinearConv", "FusedConv", "DeformConv"}))
+        if (hasOperator(node, {"Conv", "ConvInteger", "QLinearConv", "FusedConv", "DeformConv"}))
             return times(axes(node.output()), axes(w, 1));
         if (node.op == "ConvTranspose") return times(axes(x), axes(w, 1));
-        if (isOneOf(node,
+        if (hasOperator(node,
                     {"MatMul", "MatMulInteger", "QLinearMatMul", "MatMulIntegerToFloat", "DynamicQuantizeMatMul"}))
             return times(axes(node.output()), axes(x, -1));
-        if (isOneOf(node, {"Gemm", "QGemm", "FusedGemm"})) return times(axes(node.output(), 0, 1), axes(w));
-        if (isOneOf(node, {"LSTM", "GRU", "RNN"}))
+        if (hasOperator(node, {"Gemm", "QGemm", "FusedGemm"})) return times(axes(node.output(), 0, 1), axes(w));
+        if (hasOperator(node, {"LSTM", "GRU", "RNN"}))
             return sum(times(axes(x, 0, 2), axes(w)), times(axes(x, 0, 2), axes(node.input(2))));
         if (node.is("Attention"))
             return sum(times(axes(x), axes(w, -2, -1)), times(axes(node.output()), axes(w, -2, -1)));

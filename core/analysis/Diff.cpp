@@ -81,9 +81,9 @@ Properties metadataOf(const Model& model) {
     return entries;
 }
 
-class Comparison {
+class Differ {
 public:
-    Comparison(const Model& first, const Model& second, Progress& progress)
+    Differ(const Model& first, const Model& second, Progress& progress)
         : m_first(first), m_second(second), m_progress(progress), m_matching(matchNodes(first, second, progress)) {}
 
     ModelDiff run() {
@@ -197,7 +197,7 @@ std::string_view toText(Kind kind) {
 
 ModelDiff diffModels(const Model& first, const Model& second, Progress& progress) {
     progress.report(msg("Matching nodes"));
-    return Comparison(first, second, progress).run();
+    return Differ(first, second, progress).run();
 }
 
 } // namespace netsmith
