@@ -1,6 +1,7 @@
 #include "core/graph/Editor.h"
 #include "core/io/Files.h"
 #include "tests/gui/graph/ShownGraph.h"
+#include "widgets/theme/Theme.h"
 
 #include <QApplication>
 #include <QToolTip>
@@ -135,13 +136,12 @@ private slots:
         QCOMPARE(shown.colourOf("conv"), QColor("#335588"));
     }
 
-    void coloursFollowThePalette() {
+    void coloursFollowTheTheme() {
         ShownGraph shown(residualText);
-        QPalette dark;
-        dark.setColor(QPalette::Base, QColor("#101010"));
-        dark.setColor(QPalette::Text, Qt::white);
-        shown.view.setPalette(dark);
-        QCOMPARE(shown.colourAt({5, 5}), QColor("#101010"));
+        Theme::instance().apply(Theme::Mode::Dark);
+        const auto restore = qScopeGuard([] { Theme::instance().apply(Theme::Mode::Light); });
+        QTRY_COMPARE(shown.colourAt({5, 5}), Theme::colours().base);
+        QCOMPARE_LT(shown.colourAt({5, 5}).lightness(), 100);
         QCOMPARE_GT(shown.colourAt(shown.valuePoint("sum")).lightness(), 100);
     }
 
