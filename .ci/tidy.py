@@ -49,9 +49,15 @@ def clang_flags(command: str) -> list[str]:
 
 
 def toolchain_flags(environment: Path) -> list[str]:
-    """Makes clang see the same standard library as the build's GCC."""
+    """Makes clang see the same libraries as the build's GCC."""
     target = subprocess.check_output([environment / "bin/g++", "-dumpmachine"], text=True).strip()
-    return [f"--target={target}", f"--gcc-toolchain={environment}", f"--sysroot={environment / target / 'sysroot'}"]
+    sysroot = environment / target / "sysroot"
+    return [
+        f"--target={target}",
+        f"--gcc-toolchain={environment}",
+        f"--sysroot={sysroot}",
+        f"-idirafter{environment}/include",
+    ]
 
 
 def sources_to_check(files: list[Path], compiled: list[Path]) -> list[Path]:
@@ -91,7 +97,11 @@ def main() -> int:
     database = json.loads((arguments.build / "compile_commands.json").read_bytes())
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in database}
     build = arguments.build.resolve()
-    compiled = [source for source in commands if source.is_file() and (build not in source.parents or source.parent.name == "Unity")]
+    compiled = [
+        source
+        for source in commands
+        if source.is_file() and (build not in source.parents or source.parent.name == "Unity")
+    ]
     files = [file.resolve() for file in arguments.files]
     sources = sources_to_check(files, compiled)
     tidy = [str(arguments.deps / "lint/bin/clang-tidy"), "--quiet"]

@@ -24,7 +24,8 @@ public:
         const Model second = loadModel(m_second, context.progress);
         const ModelDiff diff = diffModels(first, second, context.progress);
 
-        Result result{.json = {{"identical", diff.empty()}, {"matched", diff.matches.size()}, {"renamed", diff.renamed}}};
+        Result result{
+            .json = {{"identical", diff.empty()}, {"matched", diff.matches.size()}, {"renamed", diff.renamed}}};
         for (const char* list : {"model", "added", "removed", "changed"})
             result.json[list] = Json::array();
         for (const Message& change : diff.model) {
@@ -34,7 +35,10 @@ public:
         for (const NodeDifference& difference : diff.nodes)
             describe(difference, first, second, result);
         const Json& json = result.json;
-        result.text += diff.empty() ? "The models are the same" : msg("%1 added, %2 removed, %3 changed", json["added"].size(), json["removed"].size(), json["changed"].size()).text();
+        result.text += diff.empty() ? "The models are the same"
+                                    : msg("%1 added, %2 removed, %3 changed", json["added"].size(),
+                                          json["removed"].size(), json["changed"].size())
+                                          .text();
         result.text += diff.renamed > 0 ? msg("; %1 nodes have another name.\n", diff.renamed).text() : ".\n";
         return result;
     }
@@ -46,7 +50,8 @@ private:
         const std::string scope = scopeOf(model, model[node].graph);
         Json entry = {{"name", model.displayName(node)}, {"op", model[node].op}, {"scope", scope}};
         if (difference.first && difference.second) entry["old_name"] = first.displayName(difference.first);
-        result.text += "+-~"[static_cast<int>(difference.kind)] + (" " + model[node].op) + " " + model.displayName(node) + (scope.empty() ? "" : " in " + scope) + "\n";
+        result.text += "+-~"[static_cast<int>(difference.kind)] + (" " + model[node].op) + " " +
+                       model.displayName(node) + (scope.empty() ? "" : " in " + scope) + "\n";
         for (const Message& detail : difference.details) {
             entry["details"].push_back(detail.text());
             result.text += "    " + detail.text() + "\n";

@@ -79,7 +79,8 @@ private:
         for (int steps = 0; value && steps < 4; ++steps) {
             if (m_model.constant(value)) return value;
             const NodeId producer = m_model.producer(value);
-            if (!producer || !hasOperator(m_model[producer], {"DequantizeLinear", "QuantizeLinear", "Identity", "Cast"}))
+            if (!producer ||
+                !hasOperator(m_model[producer], {"DequantizeLinear", "QuantizeLinear", "Identity", "Cast"}))
                 break;
             value = m_model[producer].input(0);
         }
@@ -138,7 +139,7 @@ private:
             return times(axes(node.output()), axes(w, 1));
         if (node.op == "ConvTranspose") return times(axes(x), axes(w, 1));
         if (hasOperator(node,
-                    {"MatMul", "MatMulInteger", "QLinearMatMul", "MatMulIntegerToFloat", "DynamicQuantizeMatMul"}))
+                        {"MatMul", "MatMulInteger", "QLinearMatMul", "MatMulIntegerToFloat", "DynamicQuantizeMatMul"}))
             return times(axes(node.output()), axes(x, -1));
         if (hasOperator(node, {"Gemm", "QGemm", "FusedGemm"})) return times(axes(node.output(), 0, 1), axes(w));
         if (hasOperator(node, {"LSTM", "GRU", "RNN"}))

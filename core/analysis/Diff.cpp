@@ -19,8 +19,10 @@ std::string typeText(const Weight& weight) {
 /// Empty if the weights are equal. Reads them a piece at a time.
 Message weightChange(const Weight& first, const Weight& second, Progress& progress) {
     if (&first.source() == &second.source()) return {};
-    if (first.type() != second.type() || first.shape() != second.shape()) return msg("%1 → %2", typeText(first), typeText(second));
-    if (!isFloat(first.type()) && !isInteger(first.type())) return first == second ? Message() : msg("its values differ");
+    if (first.type() != second.type() || first.shape() != second.shape())
+        return msg("%1 → %2", typeText(first), typeText(second));
+    if (!isFloat(first.type()) && !isInteger(first.type()))
+        return first == second ? Message() : msg("its values differ");
 
     const std::int64_t chunk = bitsOf(first.type()) >= 8 ? 1 << 20 : first.size();
     bool equal = true;
@@ -41,19 +43,25 @@ Message weightChange(const Weight& first, const Weight& second, Progress& progre
         }
     }
     if (equal) return {};
-    if (first.size() == 1) return msg("%1 → %2", first.load().toVector<double>().front(), second.load().toVector<double>().front());
+    if (first.size() == 1)
+        return msg("%1 → %2", first.load().toVector<double>().front(), second.load().toVector<double>().front());
     return msg("%1 of %2 values differ, by up to %3", changed, first.size(), largest);
 }
 
 /// Named things of two models, as text.
 using Properties = std::map<std::string, std::string>;
 
-void compareProperties(const Message& what, const Properties& first, const Properties& second, std::vector<Message>& changes) {
-    const auto brief = [](const std::string& text) { return text.size() > 200 ? "(" + toByteText(static_cast<double>(text.size())) + ")" : text; };
+void compareProperties(const Message& what, const Properties& first, const Properties& second,
+                       std::vector<Message>& changes) {
+    const auto brief = [](const std::string& text) {
+        return text.size() > 200 ? "(" + toByteText(static_cast<double>(text.size())) + ")" : text;
+    };
     for (const auto& [name, value] : first) {
         const auto other = second.find(name);
-        if (other == second.end()) changes.push_back(msg("%1 '%2' was removed", what, name));
-        else if (other->second != value) changes.push_back(msg("%1 '%2': %3 → %4", what, name, brief(value), brief(other->second)));
+        if (other == second.end())
+            changes.push_back(msg("%1 '%2' was removed", what, name));
+        else if (other->second != value)
+            changes.push_back(msg("%1 '%2': %3 → %4", what, name, brief(value), brief(other->second)));
     }
     for (const auto& [name, value] : second)
         if (!first.contains(name)) changes.push_back(msg("%1 '%2' was added: %3", what, name, brief(value)));
@@ -76,8 +84,11 @@ Properties opsetsOf(const Model& model) {
 Properties metadataOf(const Model& model) {
     const ModelInfo& info = model.info();
     Properties entries(info.metadata.begin(), info.metadata.end());
-    entries.insert({{"producer", std::string(trimmed(info.producer + " " + info.producerVersion))}, {"doc", info.doc}, {"domain", info.domain},
-                    {"version", std::to_string(info.version)}, {"graph name", model[mainGraph].name}});
+    entries.insert({{"producer", std::string(trimmed(info.producer + " " + info.producerVersion))},
+                    {"doc", info.doc},
+                    {"domain", info.domain},
+                    {"version", std::to_string(info.version)},
+                    {"graph name", model[mainGraph].name}});
     return entries;
 }
 
@@ -87,8 +98,10 @@ public:
         : m_first(first), m_second(second), m_progress(progress), m_matching(matchNodes(first, second, progress)) {}
 
     ModelDiff run() {
-        compareProperties(msg("Input"), portsOf(m_first, &Graph::inputs), portsOf(m_second, &Graph::inputs), m_diff.model);
-        compareProperties(msg("Output"), portsOf(m_first, &Graph::outputs), portsOf(m_second, &Graph::outputs), m_diff.model);
+        compareProperties(msg("Input"), portsOf(m_first, &Graph::inputs), portsOf(m_second, &Graph::inputs),
+                          m_diff.model);
+        compareProperties(msg("Output"), portsOf(m_first, &Graph::outputs), portsOf(m_second, &Graph::outputs),
+                          m_diff.model);
         compareProperties(msg("Opset"), opsetsOf(m_first), opsetsOf(m_second), m_diff.model);
         compareProperties(msg("Metadata"), metadataOf(m_first), metadataOf(m_second), m_diff.model);
         for (const auto& [first, second] : m_matching.graphs)
@@ -99,8 +112,10 @@ public:
         const std::vector<NodeId> nodes = nodesOf(m_second);
         for (std::int64_t i = 0; i < std::ssize(nodes); ++i) {
             if (i % 64 == 0) m_progress.report(msg("Comparing nodes"), i, std::ssize(nodes));
-            if (const NodeId partner = m_matching.partnerOfSecond[nodes[i].index]) compareNodes(partner, nodes[i]);
-            else m_diff.nodes.push_back({.kind = Kind::Added, .second = nodes[i]});
+            if (const NodeId partner = m_matching.partnerOfSecond[nodes[i].index])
+                compareNodes(partner, nodes[i]);
+            else
+                m_diff.nodes.push_back({.kind = Kind::Added, .second = nodes[i]});
         }
         return std::move(m_diff);
     }
@@ -118,7 +133,8 @@ private:
         if (const std::optional<Weight> weight = model.constant(value)) return msg("a weight %1", typeText(*weight));
         const NodeId producer = model.producer(value);
         if (!producer) return msg("'%1'", model[value].name);
-        return msg("%1 '%2'", model[producer].op, model[producer].outputs.size() > 1 ? model[value].name : model.displayName(producer));
+        return msg("%1 '%2'", model[producer].op,
+                   model[producer].outputs.size() > 1 ? model[value].name : model.displayName(producer));
     }
 
     /// Empty if both values come from the same place, or are equal weights.
@@ -149,10 +165,14 @@ private:
     }
 
     Message attributeChange(const std::optional<Attribute>& a, const std::optional<Attribute>& b) const {
-        const auto shown = [](const std::optional<Attribute>& attribute) { return attribute ? Message::literal(toText(*attribute)) : msg("not set"); };
+        const auto shown = [](const std::optional<Attribute>& attribute) {
+            return attribute ? Message::literal(toText(*attribute)) : msg("not set");
+        };
         if (a && b && a->reference == b->reference && a->value.index() == b->value.index()) {
-            if (const auto* weight = std::get_if<Weight>(&a->value)) return weightChange(*weight, std::get<Weight>(b->value), m_progress);
-            const bool isGraph = std::holds_alternative<GraphId>(a->value) || std::holds_alternative<std::vector<GraphId>>(a->value);
+            if (const auto* weight = std::get_if<Weight>(&a->value))
+                return weightChange(*weight, std::get<Weight>(b->value), m_progress);
+            const bool isGraph =
+                std::holds_alternative<GraphId>(a->value) || std::holds_alternative<std::vector<GraphId>>(a->value);
             if (isGraph || a->value == b->value) return {};
         }
         return msg("%1 → %2", shown(a), shown(b));
@@ -169,15 +189,18 @@ private:
         for (const Node* node : {&a, &b})
             names.insert_range(std::views::transform(node->attributes, &Attribute::name));
         for (const std::string& name : names)
-            if (const Message change = attributeChange(effective(m_first, a, name), effective(m_second, b, name)); !change.empty())
+            if (const Message change = attributeChange(effective(m_first, a, name), effective(m_second, b, name));
+                !change.empty())
                 details.push_back(msg("Attribute %1: %2", name, change));
         for (std::size_t slot = 0; slot < std::max(a.inputs.size(), b.inputs.size()); ++slot) {
             const Message change = sourceChange(a.input(slot), b.input(slot));
             if (change.empty()) continue;
             const bool isWeight = m_first.constant(a.input(slot)) && m_second.constant(b.input(slot));
-            details.push_back(isWeight ? msg("Weight '%1': %2", m_second[b.input(slot)].name, change) : msg("Input %1: %2", slot, change));
+            details.push_back(isWeight ? msg("Weight '%1': %2", m_second[b.input(slot)].name, change)
+                                       : msg("Input %1: %2", slot, change));
         }
-        if (a.outputs.size() != b.outputs.size()) details.push_back(msg("Outputs: %1 → %2", a.outputs.size(), b.outputs.size()));
+        if (a.outputs.size() != b.outputs.size())
+            details.push_back(msg("Outputs: %1 → %2", a.outputs.size(), b.outputs.size()));
         if (!details.empty()) m_diff.nodes.push_back({Kind::Changed, first, second, std::move(details)});
     }
 

@@ -30,7 +30,8 @@ public:
         Node node = m_first[id];
         node.graph = graph->second;
         node.origins.clear();
-        std::erase_if(node.attributes, [](const Attribute& attribute) { return !Node{.attributes = {attribute}}.subgraphs().empty(); });
+        std::erase_if(node.attributes,
+                      [](const Attribute& attribute) { return !Node{.attributes = {attribute}}.subgraphs().empty(); });
         for (ValueId& value : node.inputs)
             value = counterpart(value, node.graph);
         for (ValueId& value : node.outputs) {
@@ -49,8 +50,10 @@ private:
         if (m_first.isInput(value)) {
             if (const ValueId namesake = second.findValue(m_first[value].name, graph)) return entry->second = namesake;
         }
-        entry->second = m_editor.add(Value{.name = m_editor.uniqueValueName(m_first[value].name), .graph = graph, .weight = m_first.constant(value)});
-        if (m_first.isInput(value)) m_editor.change(graph, [&](Graph& part) { part.inputs.push_back({entry->second}); });
+        entry->second = m_editor.add(Value{
+            .name = m_editor.uniqueValueName(m_first[value].name), .graph = graph, .weight = m_first.constant(value)});
+        if (m_first.isInput(value))
+            m_editor.change(graph, [&](Graph& part) { part.inputs.push_back({entry->second}); });
         return entry->second;
     }
 

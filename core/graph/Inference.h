@@ -17,8 +17,8 @@ const onnx::OpSchema* findSchema(std::string_view op, std::int64_t opset, std::s
 using BodyInference = std::function<std::vector<Type>(GraphId, const std::vector<Type>&)>;
 
 /// Checks the node against its schema, and returns the types of its outputs. Throws what the schema objects to.
-std::vector<Type> inferWithSchema(const onnx::OpSchema& schema, const Model& model, const Node& node, const Shapes& shapes,
-                                  const BodyInference& inferBody);
+std::vector<Type> inferWithSchema(const onnx::OpSchema& schema, const Model& model, const Node& node,
+                                  const Shapes& shapes, const BodyInference& inferBody);
 
 /// The output types of ONNX Runtime's own quantized and fused operators. Empty for other nodes.
 std::vector<Type> inferContribution(const Node& node, const Shapes& shapes);

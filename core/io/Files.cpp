@@ -133,9 +133,20 @@ void AtomicFile::writeThrough(std::span<const std::byte> bytes) {
     }
 }
 
+bool AtomicFile::replaces() const {
+    return ::access(m_path.c_str(), F_OK) == 0;
+}
+
+void AtomicFile::sync() {
+    flush();
+    if (::fsync(m_descriptor) != 0) fail();
+}
+
 void AtomicFile::commit() {
     flush();
-    if (::fsync(m_descriptor) != 0 || ::rename(m_temporary.c_str(), m_path.c_str()) != 0) fail();
+    if (replaces()) sync();
+    // Network file systems report a failed write only when a descriptor is closed.
+    if (::close(::dup(m_descriptor)) != 0 || ::rename(m_temporary.c_str(), m_path.c_str()) != 0) fail();
     ::close(std::exchange(m_descriptor, -1));
 }
 

@@ -54,6 +54,11 @@ public:
     std::int64_t size() const { return m_size; }
     void write(std::span<const std::byte> bytes);
     void write(std::string_view bytes) { write(std::as_bytes(std::span(bytes))); }
+    /// Whether a file is at the path already.
+    bool replaces() const;
+    /// Waits until the disk has all that was written.
+    void sync();
+    /// Syncs first if it replaces a file, so that a power cut cannot lose both.
     void commit();
 
 private:

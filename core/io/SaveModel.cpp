@@ -135,6 +135,7 @@ public:
     }
 
     void commitWith(AtomicFile& model) {
+        if (m_newFile && model.replaces()) m_newFile->sync();
         if (m_newFile) m_newFile->commit();
         model.commit();
         m_newName.clear();

@@ -5,6 +5,8 @@
 #include "core/io/ModelFile.h"
 #include "core/processing/Samples.h"
 
+#include <ranges>
+
 namespace netsmith {
 namespace {
 
@@ -23,7 +25,14 @@ Message runAsUsersWill(const Model& model, const std::filesystem::path& samples,
         session->run(feeds);
     }
     if (!images.empty()) return msg("It runs in ONNX Runtime with default options, on %1 images.", images.size());
-    tryRandomFeeds(model, [&](const Feeds& feeds) { session->run(feeds); }, context.progress);
+    // Other values of the same sizes show nothing new, unless they choose a branch.
+    std::vector<Type> lastRun;
+    const auto runIfNew = [&](const Feeds& feeds) {
+        std::vector types(std::from_range, feeds | std::views::values | std::views::transform(&Datum::type));
+        if (feeds.empty() || types != lastRun || model.graphs().size() > 1) session->run(feeds);
+        lastRun = std::move(types);
+    };
+    tryRandomFeeds(model, runIfNew, context.progress);
     return msg("It runs in ONNX Runtime with default options, on random inputs.");
 }
 

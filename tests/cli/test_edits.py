@@ -37,7 +37,22 @@ def run(path, **feeds):
 
 def test_cut_shape_and_rename_together(netsmith, model, tmp_path):
     out = tmp_path / "o.onnx"
-    netsmith("convert", model, "-o", out, "--shape", "x=1x2", "--inputs", "a", "--outputs", "b,y", "--rename", "b=y", "--rename", "y=b")
+    netsmith(
+        "convert",
+        model,
+        "-o",
+        out,
+        "--shape",
+        "x=1x2",
+        "--inputs",
+        "a",
+        "--outputs",
+        "b,y",
+        "--rename",
+        "b=y",
+        "--rename",
+        "y=b",
+    )
     assert run(out, a=[[-1, 1]]) == {"y": [[9, 21]], "b": [[-9, -21]]}
     assert netsmith("inspect", out, "--json").json()["inputs"][0]["shape"] == [1, 2]
 
@@ -53,14 +68,22 @@ def test_a_cut_detector_gives_the_tensors_that_it_had_inside(netsmith, data, tmp
 
 @pytest.mark.parametrize(
     ("option", "cause"),
-    [(["--outputs", "nope"], "no tensor 'nope'"), (["--rename", "a=b"], "named 'b' already"), (["--shape", "x=1x3"], "Add 'shift'")],
+    [
+        (["--outputs", "nope"], "no tensor 'nope'"),
+        (["--rename", "a=b"], "named 'b' already"),
+        (["--shape", "x=1x3"], "Add 'shift'"),
+    ],
 )
 def test_an_edit_that_cannot_work_writes_nothing(netsmith, model, tmp_path, option, cause):
     assert cause in netsmith("convert", model, "-o", tmp_path / "o.onnx", *option, status=1).stderr
     assert not (tmp_path / "o.onnx").exists()
 
 
-@pytest.mark.parametrize("text", [PROJECT, "\ufeff" + PROJECT.replace("\n", "\r\n\r\n").replace("out/", "out\\").replace("bypass", "Bypass")], ids=["plain", "windows"])
+@pytest.mark.parametrize(
+    "text",
+    [PROJECT, "\ufeff" + PROJECT.replace("\n", "\r\n\r\n").replace("out/", "out\\").replace("bypass", "Bypass")],
+    ids=["plain", "windows"],
+)
 def test_a_project_replays_on_a_retrained_model(netsmith, model, tmp_path, text):
     project = tmp_path / "p.netsmith"
     project.write_bytes(text.encode())

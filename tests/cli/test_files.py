@@ -1,6 +1,5 @@
 """Loading and saving, against ONNX's own Python package."""
 
-
 import resource
 import subprocess
 import sys
@@ -64,7 +63,9 @@ def test_every_data_type_survives_a_save(netsmith, tmp_path, count, raw):
     for kind in sorted(set(helper.get_all_tensor_dtypes()) - {TensorProto.STRING}):
         values = (np.arange(count) % 2 + (kind == TensorProto.FLOAT8E8M0)).astype(helper.tensor_dtype_to_np_dtype(kind))
         name = f"w{kind}"
-        weights.append(numpy_helper.from_array(values, name) if raw else helper.make_tensor(name, kind, [count], values))
+        weights.append(
+            numpy_helper.from_array(values, name) if raw else helper.make_tensor(name, kind, [count], values)
+        )
     outputs = [helper.make_tensor_value_info(weight.name, weight.data_type, [count]) for weight in weights]
     model = model_of([], [], outputs, weights, opset=25, ir_version=13)
     assert resaved(netsmith, model, tmp_path) == model
@@ -101,8 +102,15 @@ def test_rare_fields_survive_a_save(netsmith, tmp_path):
 
 
 def test_unnamed_and_doubly_named_nodes_stay_apart(netsmith, tmp_path):
-    nodes = [helper.make_node(op, [a], [b], name) for op, a, b, name in
-             [("Relu", "x", "p", "twin"), ("Neg", "p", "q", "twin"), ("Exp", "q", "r", None), ("Neg", "r", "y", None)]]
+    nodes = [
+        helper.make_node(op, [a], [b], name)
+        for op, a, b, name in [
+            ("Relu", "x", "p", "twin"),
+            ("Neg", "p", "q", "twin"),
+            ("Exp", "q", "r", None),
+            ("Neg", "r", "y", None),
+        ]
+    ]
     model = model_of(nodes, [floats("x", 2)], [floats("y", 2)])
     assert resaved(netsmith, model, tmp_path) == model
     netsmith("convert", tmp_path / "in.onnx", "-o", tmp_path / "out.onnx", "--rename", "y=z")
@@ -143,7 +151,10 @@ def test_a_model_without_its_weights_file_opens_but_does_not_save(netsmith, tmp_
     (tmp_path / "weights.bin").unlink()
     (problem,) = netsmith("inspect", tmp_path / "m.onnx", "--json").json()["problems"]
     assert "'weights.bin' is missing" in problem["message"]
-    assert "'weights.bin' is missing" in netsmith("convert", tmp_path / "m.onnx", "-o", tmp_path / "o.onnx", status=1).stderr
+    assert (
+        "'weights.bin' is missing"
+        in netsmith("convert", tmp_path / "m.onnx", "-o", tmp_path / "o.onnx", status=1).stderr
+    )
     assert list(listing(tmp_path)) == ["m.onnx"]
 
 
@@ -214,7 +225,9 @@ def test_three_gibibytes_open_and_save_in_little_memory(program, netsmith, tmp_p
         for i in range(3):
             file.seek((i + 1) * size - 4)
             file.write(np.float32(i + 1).tobytes())
-            weight = TensorProto(name=f"w{i}", data_type=TensorProto.FLOAT, dims=[side, side], data_location=TensorProto.EXTERNAL)
+            weight = TensorProto(
+                name=f"w{i}", data_type=TensorProto.FLOAT, dims=[side, side], data_location=TensorProto.EXTERNAL
+            )
             for key, value in {"location": "big.bin", "offset": i * size, "length": size}.items():
                 weight.external_data.add(key=key, value=str(value))
             weights.append(weight)
@@ -242,5 +255,10 @@ def test_deep_nesting_is_refused(netsmith, tmp_path):
 
 def test_misuse_exits_with_two(netsmith, sample, tmp_path):
     model = sample / "shapes.onnx"
-    for arguments in ([], ["nonsense"], ["convert", model], ["convert", model, "-o", tmp_path / "o", "--shape", "x=1y2"]):
+    for arguments in (
+        [],
+        ["nonsense"],
+        ["convert", model],
+        ["convert", model, "-o", tmp_path / "o", "--shape", "x=1y2"],
+    ):
         assert netsmith(*arguments, status=2).stdout == ""

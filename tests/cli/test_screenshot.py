@@ -5,8 +5,9 @@ import subprocess
 
 import numpy as np
 import pytest
-from conftest import PROGRAM
 from PIL import Image
+
+from conftest import PROGRAM
 
 
 @pytest.fixture

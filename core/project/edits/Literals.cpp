@@ -9,7 +9,8 @@ namespace netsmith {
 namespace {
 
 template <class Number>
-Tensor parseAll(const std::vector<std::string>& words, DataType type, std::optional<Number> (*parse)(std::string_view)) {
+Tensor parseAll(const std::vector<std::string>& words, DataType type,
+                std::optional<Number> (*parse)(std::string_view)) {
     std::vector<Number> numbers;
     for (const std::string& word : words) {
         const std::string lower = toLower(trimmed(word));
@@ -43,13 +44,15 @@ Tensor convertExactly(const Tensor& tensor, DataType type) {
 
 TensorLiteral TensorLiteral::of(const Tensor& tensor) {
     TensorLiteral literal{.type = std::string(toText(tensor.type())), .shape = tensor.shape()};
-    if (tensor.type() == DataType::String) literal.values = tensor.strings();
+    if (tensor.type() == DataType::String)
+        literal.values = tensor.strings();
     else if (!isFloat(tensor.type()))
         for (const std::int64_t value : tensor.toVector<std::int64_t>())
             literal.values.push_back(std::to_string(value));
     else
         for (const double value : tensor.toVector<double>())
-            literal.values.push_back(tensor.type() == DataType::Float64 ? toExactText(value) : toExactText(static_cast<float>(value)));
+            literal.values.push_back(tensor.type() == DataType::Float64 ? toExactText(value)
+                                                                        : toExactText(static_cast<float>(value)));
     return literal;
 }
 
@@ -58,7 +61,8 @@ Tensor TensorLiteral::load() const {
     const std::optional<DataType> element = parseDataType(type);
     if (!element) throw Error(msg("A tensor needs a file, or a type such as float32; '%1' is none.", type));
     if (*element == DataType::String) return Tensor::ofStrings(shape, values);
-    const Tensor list = isFloat(*element) ? parseAll(values, *element, parseReal) : parseAll(values, *element, parseInteger);
+    const Tensor list =
+        isFloat(*element) ? parseAll(values, *element, parseReal) : parseAll(values, *element, parseInteger);
     return list.size() == 1 ? repeated(list, shape) : list.reshaped(shape);
 }
 
@@ -72,9 +76,12 @@ void TensorLiteral::fields(Archive& archive) {
 AttributeLiteral AttributeLiteral::of(const AttributeValue& value) {
     return std::visit(
         []<class T>(const T& held) -> AttributeLiteral {
-            if constexpr (std::is_same_v<T, Weight>) return {TensorLiteral::of(held.load())};
-            else if constexpr (std::is_constructible_v<decltype(AttributeLiteral::value), T>) return {held};
-            else throw Error(msg("Attributes of this type cannot be edited."));
+            if constexpr (std::is_same_v<T, Weight>)
+                return {TensorLiteral::of(held.load())};
+            else if constexpr (std::is_constructible_v<decltype(AttributeLiteral::value), T>)
+                return {held};
+            else
+                throw Error(msg("Attributes of this type cannot be edited."));
         },
         value);
 }
@@ -82,8 +89,10 @@ AttributeLiteral AttributeLiteral::of(const AttributeValue& value) {
 AttributeValue AttributeLiteral::load() const {
     return std::visit(
         []<class T>(const T& held) -> AttributeValue {
-            if constexpr (std::is_same_v<T, TensorLiteral>) return Weight(held.load());
-            else return held;
+            if constexpr (std::is_same_v<T, TensorLiteral>)
+                return Weight(held.load());
+            else
+                return held;
         },
         value);
 }
@@ -93,8 +102,10 @@ void AttributeLiteral::transfer(Archive& archive) {
     std::size_t index = value.index();
     Archive inner = archive.choice(kinds, index);
     if (archive.reading())
-        value = std::array<decltype(value), kinds.size()>{std::int64_t{}, float{}, std::string(), std::vector<std::int64_t>(),
-                                                          std::vector<float>(), std::vector<std::string>(), TensorLiteral()}[index];
+        value = std::array<decltype(value), kinds.size()>{std::int64_t{},       float{},
+                                                          std::string(),        std::vector<std::int64_t>(),
+                                                          std::vector<float>(), std::vector<std::string>(),
+                                                          TensorLiteral()}[index];
     std::visit([&](auto& held) { inner.transfer(held); }, value);
 }
 

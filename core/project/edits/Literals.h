@@ -25,8 +25,8 @@ struct TensorLiteral {
 
 /// A number, a text, a list of those, or a tensor, stored with its type: `{ints: [1, 1]}`.
 struct AttributeLiteral {
-    std::variant<std::int64_t, float, std::string, std::vector<std::int64_t>, std::vector<float>, std::vector<std::string>,
-                 TensorLiteral>
+    std::variant<std::int64_t, float, std::string, std::vector<std::int64_t>, std::vector<float>,
+                 std::vector<std::string>, TensorLiteral>
         value;
 
     /// Throws for graphs, types and lists of tensors.

@@ -22,11 +22,13 @@ ValueMap connections(const Model& first, const Model& second, const std::map<std
 
     const std::vector<ValueId> outputs = first.outputs();
     if (outputs.size() != inputs.inputs().size())
-        throw Error(msg("This model has %1 outputs and the other has %2 inputs. Say which to connect.", outputs.size(), inputs.inputs().size()));
+        throw Error(msg("This model has %1 outputs and the other has %2 inputs. Say which to connect.", outputs.size(),
+                        inputs.inputs().size()));
     const auto namesake = [&](const InputList::Input& input) {
         return std::ranges::find_if(outputs, [&](ValueId output) { return first[output].name == input.name; });
     };
-    const bool byName = std::ranges::all_of(inputs.inputs(), [&](const auto& input) { return namesake(input) != outputs.end(); });
+    const bool byName =
+        std::ranges::all_of(inputs.inputs(), [&](const auto& input) { return namesake(input) != outputs.end(); });
     for (std::size_t i = 0; i < outputs.size(); ++i)
         sources[inputs.inputs()[i].value] = byName ? *namesake(inputs.inputs()[i]) : outputs[i];
     return sources;
@@ -45,7 +47,8 @@ void raiseOpset(const StepContext& context, std::int64_t opset, Report& report) 
 void inlineFunctions(Editor& editor) {
     const Model& model = editor.model();
     for (NodeId id(0); id.index < model.nodeCapacity(); ++id.index)
-        if (const GraphId function = model.contains(id) ? model.function(model[id]) : GraphId()) inlineBody(editor, id, model, function);
+        if (const GraphId function = model.contains(id) ? model.function(model[id]) : GraphId())
+            inlineBody(editor, id, model, function);
     for (const GraphId graph : model.graphs())
         if (model.contains(graph) && model[graph].function) editor.remove(graph);
 }
@@ -56,8 +59,10 @@ void importOpsets(Editor& editor, const Model& other) {
         const std::string& domain = other[id].domain;
         const std::int64_t ours = versionOf(info.opsets, domain);
         const std::int64_t theirs = versionOf(other.info().opsets, domain);
-        if (ours == 0) info.setOpset(domain, theirs);
-        else if (ours != theirs) throw Error(msg("The models use different versions of the domain '%1': %2 and %3.", domain, ours, theirs));
+        if (ours == 0)
+            info.setOpset(domain, theirs);
+        else if (ours != theirs)
+            throw Error(msg("The models use different versions of the domain '%1': %2 and %3.", domain, ours, theirs));
     }
     info.irVersion = std::max(info.irVersion, other.info().irVersion);
     editor.replace(std::move(info));
@@ -78,7 +83,9 @@ void append(Editor& editor, const Model& other, ValueMap values) {
         // An output keeps its name if only an inner tensor has it too.
         const std::string& name = other[port.value].name;
         const ValueId holder = model.findValue(name);
-        if (!holder || holder == output || model.isInput(holder) || std::ranges::contains(graph.outputs, holder, &Port::value)) continue;
+        if (!holder || holder == output || model.isInput(holder) ||
+            std::ranges::contains(graph.outputs, holder, &Port::value))
+            continue;
         editor.change(holder, [&](Value& value) { value.name = model[output].name; });
         editor.change(output, [&](Value& value) { value.name = name; });
     }
@@ -135,8 +142,9 @@ Report Chain::apply(const StepContext& context) const {
     for (const Port& port : other[mainGraph].inputs) {
         const auto source = sources.find(port.value);
         if (source != sources.end() && contradicts(port.type, context.shapes[source->second]))
-            throw Error(msg("'%1' is %2, but the other model's input '%3' takes %4.", context.model()[source->second].name,
-                            toText(context.shapes[source->second]), other[port.value].name, toText(port.type)));
+            throw Error(msg("'%1' is %2, but the other model's input '%3' takes %4.",
+                            context.model()[source->second].name, toText(context.shapes[source->second]),
+                            other[port.value].name, toText(port.type)));
     }
 
     Report report;

@@ -52,7 +52,8 @@ void refuseCycle(const Model& model, NodeId node) {
         const NodeId producer = model.producer(pending.back());
         pending.pop_back();
         if (forbidden.contains(producer))
-            throw Error(msg("That would make a cycle: '%1' would read what it produces.", model.displayName(node)), node);
+            throw Error(msg("That would make a cycle: '%1' would read what it produces.", model.displayName(node)),
+                        node);
         if (producer && seen.insert(producer).second) pending.append_range(model.dependencies(producer));
     }
 }
@@ -60,11 +61,16 @@ void refuseCycle(const Model& model, NodeId node) {
 /// Without its inputs.
 NodeId create(Editor& editor, const NewNode& wanted, GraphId graph) {
     const Model& model = editor.model();
-    if (wanted.outputs < 1 || wanted.outputs > mostPorts) throw Error(msg("A node has from 1 to %1 outputs.", mostPorts));
-    Node node{.op = wanted.op, .name = editor.uniqueNodeName(wanted.name.empty() ? wanted.op : wanted.name), .graph = graph, .domain = wanted.domain};
+    if (wanted.outputs < 1 || wanted.outputs > mostPorts)
+        throw Error(msg("A node has from 1 to %1 outputs.", mostPorts));
+    Node node{.op = wanted.op,
+              .name = editor.uniqueNodeName(wanted.name.empty() ? wanted.op : wanted.name),
+              .graph = graph,
+              .domain = wanted.domain};
     if (node.isStandard() && findOperator(model, node) == nullptr && !model.function(node))
         throw Error(msg("ONNX has no operator '%1' in opset %2.", node.op, model.opset(graph)));
-    if (versionOf(model.info().opsets, node.domain) == 0) editor.changeInfo([&](ModelInfo& info) { info.setOpset(node.domain, 1); });
+    if (versionOf(model.info().opsets, node.domain) == 0)
+        editor.changeInfo([&](ModelInfo& info) { info.setOpset(node.domain, 1); });
     for (const auto& [name, literal] : wanted.attributes)
         node.set(name, literal.load());
     for (int i = 0; i < wanted.outputs; ++i)
@@ -75,7 +81,9 @@ NodeId create(Editor& editor, const NewNode& wanted, GraphId graph) {
 /// Removes those of the values that nothing reads any more and that no node computes.
 void dropUnusedWeights(Editor& editor, std::vector<ValueId> values) {
     const Model& model = editor.model();
-    std::erase_if(values, [&](ValueId value) { return !model.contains(value) || (model.producer(value) && !model.constant(value)); });
+    std::erase_if(values, [&](ValueId value) {
+        return !model.contains(value) || (model.producer(value) && !model.constant(value));
+    });
     editor.sweep(std::move(values));
 }
 
@@ -84,7 +92,8 @@ Report added(const Model& model, NodeId node) {
 }
 
 std::size_t checkedSlot(int input) {
-    if (input < 0 || input >= mostPorts) throw Error(msg("Inputs are counted from 0 to %1, so there is no input %2.", mostPorts - 1, input));
+    if (input < 0 || input >= mostPorts)
+        throw Error(msg("Inputs are counted from 0 to %1, so there is no input %2.", mostPorts - 1, input));
     return input;
 }
 
@@ -144,8 +153,10 @@ Report InsertNode::apply(const StepContext& context) const {
 
     const NodeId id = create(context.editor, node, graph);
     const ValueId output = model[id].output();
-    if (only) context.editor.change(only, [&](Node& part) { std::ranges::replace(part.inputs, value, output); });
-    else context.editor.replaceValue(value, output);
+    if (only)
+        context.editor.change(only, [&](Node& part) { std::ranges::replace(part.inputs, value, output); });
+    else
+        context.editor.replaceValue(value, output);
     context.editor.setInput(id, 0, value);
     for (std::size_t i = 0; i < further.size(); ++i)
         connect(context.editor, id, i + 1, further[i], node.inputs[i]);
@@ -176,7 +187,9 @@ Report DeleteNodes::apply(const StepContext& context) const {
         orphans.insert_range(model[id].outputs);
         context.editor.remove(id);
     }
-    context.editor.change(mainGraph, [&](Graph& graph) { std::erase_if(graph.outputs, [&](const Port& port) { return orphans.contains(port.value); }); });
+    context.editor.change(mainGraph, [&](Graph& graph) {
+        std::erase_if(graph.outputs, [&](const Port& port) { return orphans.contains(port.value); });
+    });
     dropUnusedWeights(context.editor, std::move(touched));
     return {};
 }
@@ -194,12 +207,16 @@ Report BypassNode::apply(const StepContext& context) const {
     const Model& model = context.model();
     const NodeId id = node.find(model);
     const Node bypassed = model[id];
-    const auto computed = std::ranges::find_if(bypassed.inputs, [&](ValueId value) { return value && !model.constant(value); });
-    const ValueId source = bypassed.input(input ? checkedSlot(*input) : (computed != bypassed.inputs.end() ? computed - bypassed.inputs.begin() : 0));
+    const auto computed =
+        std::ranges::find_if(bypassed.inputs, [&](ValueId value) { return value && !model.constant(value); });
+    const ValueId source = bypassed.input(
+        input ? checkedSlot(*input) : (computed != bypassed.inputs.end() ? computed - bypassed.inputs.begin() : 0));
     if (!source || !bypassed.output()) throw Error(msg("'%1' has no input to pass on.", model.displayName(id)), id);
     for (const ValueId other : std::span(bypassed.outputs).subspan(1))
         if (other && model.isUsed(other))
-            throw Error(msg("'%1' cannot be bypassed, since its output '%2' is read too.", model.displayName(id), model[other].name), id);
+            throw Error(msg("'%1' cannot be bypassed, since its output '%2' is read too.", model.displayName(id),
+                            model[other].name),
+                        id);
 
     std::vector<ValueId> touched = model.dependencies(id);
     touched.append_range(bypassed.outputs);
@@ -217,7 +234,8 @@ void Rewire::fields(Archive& archive) {
 
 Message Rewire::title() const {
     if (to.constant) return msg("Set input %1 of %2", input, node.label());
-    return to.tensor.empty() ? msg("Disconnect input %1 of %2", input, node.label()) : msg("Connect %1 to %2", to.tensor.label(), node.label());
+    return to.tensor.empty() ? msg("Disconnect input %1 of %2", input, node.label())
+                             : msg("Connect %1 to %2", to.tensor.label(), node.label());
 }
 
 Report Rewire::apply(const StepContext& context) const {
@@ -244,9 +262,12 @@ Report SetAttribute::apply(const StepContext& context) const {
     const NodeId id = node.find(context.model());
     Node changed = context.model()[id];
     if (name.empty()) throw Error(msg("An attribute needs a name."), id);
-    if (value) changed.set(name, value->load());
-    else changed.unset(name);
-    if (changed.subgraphs() != context.model()[id].subgraphs()) throw Error(msg("The attribute '%1' is a subgraph. Enter it to edit it.", name), id);
+    if (value)
+        changed.set(name, value->load());
+    else
+        changed.unset(name);
+    if (changed.subgraphs() != context.model()[id].subgraphs())
+        throw Error(msg("The attribute '%1' is a subgraph. Enter it to edit it.", name), id);
     context.editor.replace(id, std::move(changed));
     return {};
 }
@@ -264,7 +285,8 @@ Report RenameNode::apply(const StepContext& context) const {
     const Model& model = context.model();
     const NodeId id = node.find(model);
     for (const NodeId other : model.nodes(model[id].graph))
-        if (other != id && !to.empty() && model[other].name == to) throw Error(msg("Another node is named '%1' already.", to), other);
+        if (other != id && !to.empty() && model[other].name == to)
+            throw Error(msg("Another node is named '%1' already.", to), other);
     context.editor.change(id, [&](Node& part) { part.name = to; });
     return {};
 }

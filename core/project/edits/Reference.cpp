@@ -18,7 +18,8 @@ std::vector<std::string> feeders(const Model& model, NodeId node) {
     std::vector<std::string> kinds;
     if (node)
         for (const ValueId input : model[node].inputs)
-            if (std::string kind = sourceKind(model, input); kind != "weight" && kind != "none") kinds.push_back(std::move(kind));
+            if (std::string kind = sourceKind(model, input); kind != "weight" && kind != "none")
+                kinds.push_back(std::move(kind));
     return kinds;
 }
 
@@ -43,7 +44,9 @@ struct Nodes {
     std::vector<NodeId> all(GraphId graph) const { return model.nodes(graph); }
     const std::string& name(NodeId id) const { return model[id].name; }
     const std::string& op(NodeId id) const { return model[id].op; }
-    std::string_view output(NodeId id) const { return model[id].output() ? std::string_view(model[model[id].output()].name) : ""; }
+    std::string_view output(NodeId id) const {
+        return model[id].output() ? std::string_view(model[model[id].output()].name) : "";
+    }
     std::vector<std::string> after(NodeId id) const { return feeders(model, id); }
     std::vector<std::string> before(NodeId id) const { return readers(model, model[id].outputs); }
     static Message describe(const Reference& wanted) {
@@ -77,7 +80,8 @@ struct Candidates {
 
     Candidates(const Parts& parts, const Reference& wanted) {
         const auto fits = [&](auto id) {
-            return (wanted.op.empty() || parts.op(id) == wanted.op) && (!wanted.after || parts.after(id) == *wanted.after) &&
+            return (wanted.op.empty() || parts.op(id) == wanted.op) &&
+                   (!wanted.after || parts.after(id) == *wanted.after) &&
                    (!wanted.before || parts.before(id) == *wanted.before);
         };
         const auto all = parts.all(findScope(parts.model, wanted.scope));
@@ -94,8 +98,12 @@ struct Candidates {
 
 template <class Parts>
 Reference referenceTo(const Parts& parts, typename Parts::Part id) {
-    Reference reference{.name = parts.name(id), .op = parts.op(id), .output = std::string(parts.output(id)),
-                        .scope = scopeOf(parts.model, parts.model[id].graph), .after = parts.after(id), .before = parts.before(id)};
+    Reference reference{.name = parts.name(id),
+                        .op = parts.op(id),
+                        .output = std::string(parts.output(id)),
+                        .scope = scopeOf(parts.model, parts.model[id].graph),
+                        .after = parts.after(id),
+                        .before = parts.before(id)};
     const auto alike = Candidates(parts, reference).exact;
     if (alike.size() > 1) reference.occurrence = static_cast<int>(std::ranges::find(alike, id) - alike.begin()) + 1;
     return reference;
@@ -106,19 +114,23 @@ Parts::Part resolve(const Parts& parts, const Reference& wanted) {
     const auto [exact, renamed, moved] = Candidates(parts, wanted);
     if (exact.size() == 1) return exact.front();
     if (wanted.occurrence > 0 && wanted.occurrence <= std::ssize(exact)) return exact[wanted.occurrence - 1];
-    if (!exact.empty()) throw Error(msg("The %1 is ambiguous: the model has %2 of that name.", Parts::describe(wanted), exact.size()));
+    if (!exact.empty())
+        throw Error(msg("The %1 is ambiguous: the model has %2 of that name.", Parts::describe(wanted), exact.size()));
 
     // A part of the same name and type in other surroundings is as likely to be meant as one that fits them.
     const auto rival = std::ranges::find_if(moved, [&](auto id) { return parts.op(id) == wanted.op; });
     if (rival != moved.end())
-        throw Error(msg("The %1 now comes after [%2] and before [%3], which differs from when the step was taken. If it is still the "
-                        "one, remove 'after' and 'before' from the step.", Parts::describe(wanted), join(parts.after(*rival)), join(parts.before(*rival))));
+        throw Error(msg("The %1 now comes after [%2] and before [%3], which differs from when the step was taken. If "
+                        "it is still the "
+                        "one, remove 'after' and 'before' from the step.",
+                        Parts::describe(wanted), join(parts.after(*rival)), join(parts.before(*rival))));
     if (renamed.size() == 1) return renamed.front();
     if (renamed.empty()) throw Error(msg("The model has no %1.", Parts::describe(wanted)));
     std::vector<std::string> names;
     for (const auto id : renamed)
         names.push_back(parts.name(id).empty() ? std::string(parts.output(id)) : parts.name(id));
-    throw Error(msg("The model has no %1, and it is ambiguous which takes its place: %2.", Parts::describe(wanted), quotedList(names)));
+    throw Error(msg("The model has no %1, and it is ambiguous which takes its place: %2.", Parts::describe(wanted),
+                    quotedList(names)));
 }
 
 } // namespace
@@ -134,7 +146,8 @@ void Reference::fields(Archive& archive) {
 }
 
 void Reference::transfer(Archive& archive) {
-    const bool isBareName = archive.reading() ? archive.tree().kind == Tree::Kind::Scalar : op.empty() && output.empty() && scope.empty() && !after && !before;
+    const bool isBareName = archive.reading() ? archive.tree().kind == Tree::Kind::Scalar
+                                              : op.empty() && output.empty() && scope.empty() && !after && !before;
     if (isBareName) return archive.transfer(name);
     struct Whole {
         Reference& reference;
@@ -172,7 +185,8 @@ std::string scopeOf(const Model& model, GraphId graph) {
     std::string scope = scopeOf(model, node.graph);
     scope += (scope.empty() ? "" : "/") + model.displayName(owner) + "/";
     for (const Attribute& attribute : node.attributes)
-        if (const auto* body = std::get_if<GraphId>(&attribute.value); body != nullptr && *body == graph) return scope + attribute.name;
+        if (const auto* body = std::get_if<GraphId>(&attribute.value); body != nullptr && *body == graph)
+            return scope + attribute.name;
     const std::vector<GraphId> bodies = node.subgraphs();
     return scope + std::to_string(std::ranges::find(bodies, graph) - bodies.begin());
 }
@@ -182,7 +196,9 @@ GraphId findScope(const Model& model, std::string_view scope) {
     std::vector<GraphId> graphs = model.graphs();
     std::erase_if(graphs, [&](GraphId graph) { return scopeOf(model, graph) != scope; });
     if (graphs.empty()) throw Error(msg("The model has no subgraph '%1'.", scope));
-    if (graphs.size() > 1) throw Error(msg("The subgraph '%1' is ambiguous, since several nodes have that name. Rename one of them.", scope));
+    if (graphs.size() > 1)
+        throw Error(
+            msg("The subgraph '%1' is ambiguous, since several nodes have that name. Rename one of them.", scope));
     return graphs.front();
 }
 

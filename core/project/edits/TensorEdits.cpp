@@ -14,9 +14,11 @@ std::vector<ValueId> findPorts(const StepContext& context, const std::vector<Val
     for (const ValueRef& reference : references) {
         const ValueId value = reference.find(model);
         if (model[value].graph != mainGraph)
-            throw Error(msg("'%1' is inside a subgraph, so it cannot be an input or an output of the model.", model[value].name));
+            throw Error(msg("'%1' is inside a subgraph, so it cannot be an input or an output of the model.",
+                            model[value].name));
         if (!context.shapes[value].known() && !model.isOutput(value))
-            throw Error(msg("The type of '%1' is not known, so it cannot be an input or an output.", model[value].name), model.producer(value));
+            throw Error(msg("The type of '%1' is not known, so it cannot be an input or an output.", model[value].name),
+                        model.producer(value));
         if (!std::ranges::contains(values, value)) values.push_back(value);
     }
     return values;
@@ -40,7 +42,8 @@ void RenameTensors::fields(Archive& archive) {
 }
 
 Message RenameTensors::title() const {
-    return names.size() == 1 ? msg("Rename %1 to %2", names[0].tensor.label(), names[0].to) : msg("Rename %1 tensors", names.size());
+    return names.size() == 1 ? msg("Rename %1 to %2", names[0].tensor.label(), names[0].to)
+                             : msg("Rename %1 tensors", names.size());
 }
 
 Report RenameTensors::apply(const StepContext& context) const {
@@ -92,11 +95,17 @@ Report ReplaceWeight::apply(const StepContext& context) const {
     Tensor values = with.load();
     if (old.isTensor()) values = convertExactly(values, old.element);
 
-    if (const NodeId constant = model.producer(value)) context.editor.change(constant, [&](Node& node) { node.attributes = {{"value", Weight(values)}}; });
-    else context.editor.change(value, [&](Value& part) { part.weight = values; });
-    if (isModelInput) context.editor.change(mainGraph, [&](Graph& graph) { std::erase_if(graph.inputs, [&](const Port& port) { return port.value == value; }); });
+    if (const NodeId constant = model.producer(value))
+        context.editor.change(constant, [&](Node& node) { node.attributes = {{"value", Weight(values)}}; });
+    else
+        context.editor.change(value, [&](Value& part) { part.weight = values; });
+    if (isModelInput)
+        context.editor.change(mainGraph, [&](Graph& graph) {
+            std::erase_if(graph.inputs, [&](const Port& port) { return port.value == value; });
+        });
     if (!old.extents() || old.extents() == values.shape()) return {};
-    return {{Note::Kind::Warning, msg("Its shape changed from [%1] to [%2].", toText(*old.shape, ","), toText(values.shape(), ","))}};
+    return {{Note::Kind::Warning,
+             msg("Its shape changed from [%1] to [%2].", toText(*old.shape, ","), toText(values.shape(), ","))}};
 }
 
 void ChangeOutputs::fields(Archive& archive) {
@@ -116,7 +125,8 @@ Report ChangeOutputs::apply(const StepContext& context) const {
         if (std::erase_if(graph.outputs, [&](const Port& port) { return port.value == value; }) == 0)
             throw Error(msg("'%1' is not an output of the model.", model[value].name));
     for (const ValueId value : findPorts(context, add))
-        if (!std::ranges::contains(graph.outputs, value, &Port::value)) graph.outputs.push_back({value, context.shapes[value].published()});
+        if (!std::ranges::contains(graph.outputs, value, &Port::value))
+            graph.outputs.push_back({value, context.shapes[value].published()});
     context.editor.replace(mainGraph, std::move(graph));
     return {};
 }
@@ -128,7 +138,8 @@ void Cut::fields(Archive& archive) {
 
 Message Cut::title() const {
     if (inputs.empty()) return msg("Cut after %1", labelsOf(outputs));
-    return outputs.empty() ? msg("Cut before %1", labelsOf(inputs)) : msg("Cut from %1 to %2", labelsOf(inputs), labelsOf(outputs));
+    return outputs.empty() ? msg("Cut before %1", labelsOf(inputs))
+                           : msg("Cut from %1 to %2", labelsOf(inputs), labelsOf(outputs));
 }
 
 Report Cut::apply(const StepContext& context) const {
@@ -141,7 +152,8 @@ Report Cut::apply(const StepContext& context) const {
     Report report{{.message = msg("Kept %1 of %2 nodes.", model.nodes().size(), nodesBefore)}};
     for (const ValueId input : model.inputs()) {
         const std::string& name = model[input].name;
-        if (!model.isUsed(input)) throw Error(msg("The outputs do not depend on '%1', so it cannot be an input.", name));
+        if (!model.isUsed(input))
+            throw Error(msg("The outputs do not depend on '%1', so it cannot be an input.", name));
         if (!newInputs.empty() && !std::ranges::contains(newInputs, input))
             report.push_back({Note::Kind::Warning, msg("The outputs still need the input '%1', so it stays.", name)});
     }
@@ -161,19 +173,25 @@ Message ChangeInput::title() const {
 Report ChangeInput::apply(const StepContext& context) const {
     const Model& model = context.model();
     const ValueId value = input.find(model);
-    if (!model.isInput(value) || model[value].graph != mainGraph) throw Error(msg("'%1' is not an input of the model.", model[value].name));
+    if (!model.isInput(value) || model[value].graph != mainGraph)
+        throw Error(msg("'%1' is not an input of the model.", model[value].name));
     Graph graph = model[mainGraph];
     Type& declared = std::ranges::find(graph.inputs, value, &Port::value)->type;
     if (declared.known() && !declared.isTensor()) throw Error(msg("'%1' is not a tensor.", model[value].name));
     const DataType oldElement = declared.element;
     const std::optional<DataType> element = type.empty() ? oldElement : parseDataType(type);
-    if (!element || element == DataType::Undefined) throw Error(msg("'%1' is no element type, such as float32 or uint8.", type));
+    if (!element || element == DataType::Undefined)
+        throw Error(msg("'%1' is no element type, such as float32 or uint8.", type));
     declared = Type::tensor(*element, shape.empty() ? declared.shape : parseShape(shape));
     context.editor.replace(mainGraph, std::move(graph));
 
     const auto casts = [&](const Use& use) { return model[use.node].is("Cast"); };
-    if (element == oldElement || oldElement == DataType::Undefined || std::ranges::all_of(model.uses(value), casts)) return {};
-    const ValueId cast = context.editor.addOp({.op = "Cast", .inputs = {value}, .attributes = {{"to", static_cast<std::int64_t>(oldElement)}}, .name = model[value].name + "_cast"});
+    if (element == oldElement || oldElement == DataType::Undefined || std::ranges::all_of(model.uses(value), casts))
+        return {};
+    const ValueId cast = context.editor.addOp({.op = "Cast",
+                                               .inputs = {value},
+                                               .attributes = {{"to", static_cast<std::int64_t>(oldElement)}},
+                                               .name = model[value].name + "_cast"});
     context.editor.redirectUses(value, cast, model.producer(cast));
     return {{.message = msg("A Cast to %1 follows the input.", toText(oldElement)), .nodes = {model.producer(cast)}}};
 }

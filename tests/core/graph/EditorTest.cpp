@@ -1,7 +1,7 @@
 #include "core/graph/Editor.h"
 
-#include "core/graph/Surgery.h"
 #include "core/graph/Shapes.h"
+#include "core/graph/Surgery.h"
 #include "tests/support/Support.h"
 
 using namespace netsmith;

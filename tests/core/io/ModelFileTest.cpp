@@ -72,8 +72,10 @@ private slots:
         saveModel(withWeight(3), scratch / "old.onnx");
         fs::last_write_time(scratch / "m.onnx", fs::file_time_type::clock::now() - std::chrono::seconds(5));
         const Model model = loadModel(scratch / "m.onnx");
-        if (truncated) fs::resize_file(scratch / "m.onnx", 100);
-        else std::ofstream(scratch / "m.onnx", std::ios::binary) << serializeModel(withWeight(2));
+        if (truncated)
+            fs::resize_file(scratch / "m.onnx", 100);
+        else
+            std::ofstream(scratch / "m.onnx", std::ios::binary) << serializeModel(withWeight(2));
 
         VERIFY_CONTAINS(errorOf([&] { weightOf(model).load(); }), "has changed on disk");
         VERIFY_CONTAINS(errorOf([&] { saveModel(model, scratch / "old.onnx"); }), "has changed on disk");
@@ -105,7 +107,8 @@ private slots:
         const Scratch scratch;
         saveModel(withWeight(1), scratch / "m.onnx");
         const std::vector<float> whole = weightValues(1).toVector<float>();
-        QCOMPARE(weightOf(loadModel(scratch / "m.onnx")).loadRange(100, 3).toVector<float>(), std::vector(whole.begin() + 100, whole.begin() + 103));
+        QCOMPARE(weightOf(loadModel(scratch / "m.onnx")).loadRange(100, 3).toVector<float>(),
+                 std::vector(whole.begin() + 100, whole.begin() + 103));
     }
 
     void damagedFilesOpenOrAreRefused() {

@@ -36,7 +36,8 @@ struct Bench : History {
     std::vector<float> run(const std::vector<float>& x) const { return run({{"x", Tensor::list(x)}}); }
 };
 
-constexpr auto chain = "g (float[2] x) => (float[2] y) <float[2] w = {10, 20}> { a = Relu(x) b = Add(a, w) y = Neg(b) }";
+constexpr auto chain =
+    "g (float[2] x) => (float[2] y) <float[2] w = {10, 20}> { a = Relu(x) b = Add(a, w) y = Neg(b) }";
 
 using Floats = std::vector<float>;
 
@@ -54,7 +55,10 @@ private slots:
 
     void theInputsOfADeletedConcatBecomeTypedOutputs() {
         QFETCH(const QString, batch);
-        Bench bench(QString("g (float[%1,3] x) => (float[%1,9] y) { a = Relu(x) b = Concat<axis=1>(x, x) y = Concat<axis=1>(a, b) }").arg(batch).toStdString());
+        Bench bench(QString("g (float[%1,3] x) => (float[%1,9] y) { a = Relu(x) b = Concat<axis=1>(x, x) y = "
+                            "Concat<axis=1>(a, b) }")
+                        .arg(batch)
+                        .toStdString());
         bench.take(DeleteNodes{{bench.node("y")}});
         bench.take(ChangeOutputs{.add = {bench.tensor("a"), bench.tensor("b")}});
         QCOMPARE(bench.outputs(), QStringList({"a float32[" + batch + ",3]", "b float32[" + batch + ",6]"}));
@@ -93,7 +97,9 @@ private slots:
 
     void aNodeInsertedBeforeAnOutputTakesItsName() {
         Bench bench(chain);
-        bench.take(InsertNode{.tensor = bench.tensor("y"), .node = {.op = "Mul", .inputs = {{.constant = TensorLiteral::of(Tensor::scalar(0.5F))}}}});
+        bench.take(
+            InsertNode{.tensor = bench.tensor("y"),
+                       .node = {.op = "Mul", .inputs = {{.constant = TensorLiteral::of(Tensor::scalar(0.5F))}}}});
         QCOMPARE(bench.outputs(), QStringList({"y float32[2]"}));
         QCOMPARE(bench.run(Floats{-2, 2}), Floats({-5, -11}));
     }
@@ -120,7 +126,8 @@ private slots:
         const std::string before = serializeModel(bench.model());
         VERIFY_CONTAINS(bench.refusal(Rewire{.node = bench.node("a"), .to = {bench.tensor("y")}}), "cycle");
         VERIFY_CONTAINS(bench.refusal(AddNode{{.op = "Rleu"}}), "no operator 'Rleu'");
-        VERIFY_CONTAINS(bench.refusal(Cut{.inputs = {bench.tensor("y")}, .outputs = {bench.tensor("a")}}), "do not depend on 'y'");
+        VERIFY_CONTAINS(bench.refusal(Cut{.inputs = {bench.tensor("y")}, .outputs = {bench.tensor("a")}}),
+                        "do not depend on 'y'");
         QCOMPARE(bench.size(), 0U);
         QVERIFY(serializeModel(bench.model()) == before);
     }
@@ -129,7 +136,9 @@ private slots:
         Bench bench(chain);
         bench.take(ReplaceWeight{bench.tensor("w"), TensorLiteral::of(Tensor::list<double>({1, 2}))});
         QCOMPARE(bench.run(Floats{0, 1}), Floats({-1, -3}));
-        VERIFY_CONTAINS(bench.refusal(ReplaceWeight{bench.tensor("w"), TensorLiteral::of(Tensor::list<double>({1e300, 2}))}), "does not fit");
+        VERIFY_CONTAINS(
+            bench.refusal(ReplaceWeight{bench.tensor("w"), TensorLiteral::of(Tensor::list<double>({1e300, 2}))}),
+            "does not fit");
     }
 
     void aCutKeepsWhatLiesBetween() {
@@ -150,7 +159,8 @@ private slots:
     void chainedModelsRunOneAfterTheOther() {
         const Scratch scratch;
         saveModel(parseModel(R"(<ir_version: 6, opset_import: ["" : 11]>
-            g (float[2] x) => (float[1] y) <float[2] w = {2, 3}> { a = Mul(x, w) y = ReduceSum<axes=[0]>(a) })"), scratch / "next.onnx");
+            g (float[2] x) => (float[1] y) <float[2] w = {2, 3}> { a = Mul(x, w) y = ReduceSum<axes=[0]>(a) })"),
+                  scratch / "next.onnx");
         Bench bench(chain);
         bench.take(Chain{.model = scratch / "next.onnx"});
         QCOMPARE(bench.outputs(), QStringList({"y float32[1]"}));

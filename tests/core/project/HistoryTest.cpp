@@ -29,7 +29,8 @@ constexpr auto everything = R"(<ir_version: 8, opset_import: ["" : 17, "local" :
 
 Step randomEdit(const Model& model, std::mt19937& random) {
     const auto pick = [&](const auto& items) { return items[random() % items.size()]; };
-    const std::string name = pick(std::array{"a", "null", "two words: #1", "名前", "line\nbreak", "- [x]", "true", "007", " ~"});
+    const std::string name =
+        pick(std::array{"a", "null", "two words: #1", "名前", "line\nbreak", "- [x]", "true", "007", " ~"});
     if (model.allNodes().empty() || model.inputs().empty()) return SetMetadata{.doc = name};
     const NodeRef node = NodeRef::to(model, pick(model.allNodes()));
     const ValueRef tensor = ValueRef::to(model, pick(model.allValues()));
@@ -46,7 +47,8 @@ Step randomEdit(const Model& model, std::mt19937& random) {
     case 8: return ReplaceWeight{tensor, values};
     case 9: return ChangeOutputs{.add = {tensor}};
     case 10: return random() % 2 == 0 ? Cut{.inputs = {tensor}} : Cut{.outputs = {tensor}};
-    case 11: return ChangeInput{.input = ValueRef::to(model, pick(model.inputs())), .shape = "3x2x8x8", .type = "float16"};
+    case 11:
+        return ChangeInput{.input = ValueRef::to(model, pick(model.inputs())), .shape = "3x2x8x8", .type = "float16"};
     case 12: return Rewire{.node = node};
     default: return SetMetadata{.producer = "", .set = {{name, name}}};
     }
@@ -84,7 +86,8 @@ private slots:
             const Shapes afresh(history.model());
             for (const ValueId value : history.model().allValues())
                 if (history.model()[value].graph == mainGraph)
-                    QVERIFY2(history.shapes()[value].published() == afresh[value].published(), (history.model()[value].name + " " + story).c_str());
+                    QVERIFY2(history.shapes()[value].published() == afresh[value].published(),
+                             (history.model()[value].name + " " + story).c_str());
 
             const Project project = loadProject(scratch / "p.netsmith");
             History replayed(project);
@@ -111,9 +114,11 @@ private slots:
     }
 
     void aStepFindsItsNodeUnderAnotherName() {
-        const Model first = parseModel("g (float[2] x) => (float[2] y) { [Relu_0] a = Relu(x) [Neg_1] b = Neg(a) [Relu_2] y = Relu(b) }");
+        const Model first = parseModel(
+            "g (float[2] x) => (float[2] y) { [Relu_0] a = Relu(x) [Neg_1] b = Neg(a) [Relu_2] y = Relu(b) }");
         const Step step = BypassNode{NodeRef::to(first, producerOf(first, "y"))};
-        History history(parseModel("g (float[2] x) => (float[2] y) { [r] p = Relu(x) [n] q = Neg(p) [last] y = Relu(q) }"));
+        History history(
+            parseModel("g (float[2] x) => (float[2] y) { [r] p = Relu(x) [n] q = Neg(p) [last] y = Relu(q) }"));
         history.replay({&step, 1}, {standardBackends()});
         QCOMPARE(opTypes(history.model()), QStringList({"Relu", "Neg"}));
     }
@@ -121,11 +126,17 @@ private slots:
     void aStepStopsRatherThanGuess() {
         const Model first = parseModel("g (float[2] x) => (float[2] y) { a = Neg(x) [act] b = Relu(a) y = Neg(b) }");
         const Step step = BypassNode{NodeRef::to(first, producerOf(first, "b"))};
-        const QString gone = replayError(step, "g (float[2] x) => (float[2] y) { a = Neg(x) [act] b = Tanh(a) y = Neg(b) }");
+        const QString gone =
+            replayError(step, "g (float[2] x) => (float[2] y) { a = Neg(x) [act] b = Tanh(a) y = Neg(b) }");
         VERIFY_CONTAINS(gone, "Step 1 (bypass: Bypass act)");
         VERIFY_CONTAINS(gone, "no Relu node 'act'");
-        VERIFY_CONTAINS(replayError(step, "g (float[2] x) => (float[2] y) { p = Neg(x) q = Relu(p) r = Neg(q) s = Relu(r) y = Neg(s) }"), "ambiguous");
-        VERIFY_CONTAINS(replayError(step, "g (float[2] x) => (float[2] y) { [act] p = Relu(x) q = Neg(p) r = Relu(q) y = Neg(r) }"), "now comes after");
+        VERIFY_CONTAINS(
+            replayError(step,
+                        "g (float[2] x) => (float[2] y) { p = Neg(x) q = Relu(p) r = Neg(q) s = Relu(r) y = Neg(s) }"),
+            "ambiguous");
+        VERIFY_CONTAINS(
+            replayError(step, "g (float[2] x) => (float[2] y) { [act] p = Relu(x) q = Neg(p) r = Relu(q) y = Neg(r) }"),
+            "now comes after");
     }
 };
 
