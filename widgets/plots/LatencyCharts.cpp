@@ -30,10 +30,11 @@ std::vector<LatencyRow> grouped(const std::vector<LatencyRow>& rows, Grouping gr
 
 /// The other run's time for each of `rows`. What has no counterpart gets a row of its own, with no time, at their end.
 std::vector<LatencyRow> aligned(std::vector<LatencyRow>& rows, const std::vector<LatencyRow>& others) {
-    std::map<std::pair<QString, QString>, std::size_t> byName;
+    const auto keyOf = [](const LatencyRow& row) { return QStringList{row.name, row.kernel, row.nodeNames}; };
+    std::map<QStringList, std::size_t> byName;
     std::unordered_map<NodeId, std::size_t> bySource;
     for (std::size_t i = 0; i < rows.size(); ++i) {
-        byName.try_emplace({rows[i].name, rows[i].kernel}, i);
+        byName.try_emplace(keyOf(rows[i]), i);
         // Of the kernels that name one node, the slowest does its work.
         for (const NodeId source : rows[i].sources)
             if (std::size_t& place = bySource.try_emplace(source, i).first->second;
@@ -42,7 +43,7 @@ std::vector<LatencyRow> aligned(std::vector<LatencyRow>& rows, const std::vector
     }
     std::vector<LatencyRow> result(rows.size());
     for (const LatencyRow& other : others) {
-        const auto named = byName.find({other.name, other.kernel});
+        const auto named = byName.find(keyOf(other));
         const auto source = std::ranges::find_if(other.sources, [&](NodeId node) { return bySource.contains(node); });
         const std::size_t place = named != byName.end()           ? named->second
                                   : source != other.sources.end() ? bySource[*source]
@@ -153,7 +154,7 @@ Chart LatencyCharts::roofline() const {
             intensities.push_back(row.macs / row.bytes);
             fastest = std::max(fastest, rate);
             bandwidth = std::max(bandwidth, rate / intensities.back());
-            Chart::Series& series = seriesNamed(chart, legendOf(*run), Kind::Points);
+            Chart::Series& series = seriesNamed(chart, run == &m_run ? run->title : legendOf(*run), Kind::Points);
             series.width = 8;
             series.marks.push_back(markOf(row, *run, intensities.back(), rate));
         }

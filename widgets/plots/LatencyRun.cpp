@@ -32,11 +32,14 @@ double bytesMoved(const Model& model, const Shapes& shapes, const Node& node) {
 }
 
 LatencyRow rowOf(const Layer& layer, const Model& model, const Shapes& shapes) {
+    // A DequantizeLinear that a kernel has absorbed may serve the layer before it.
+    std::vector<NodeId> computed = layer.nodes;
+    std::erase_if(computed, [&](NodeId node) { return model[node].is("DequantizeLinear"); });
     LatencyRow row{.name = toQString(layer.kernel),
                    .kernel = toQString(layer.kernel),
                    .device = toQString(layer.device),
                    .implementation = toQString(layer.implementation),
-                   .nodes = knownNodes(model, layer.nodes),
+                   .nodes = knownNodes(model, computed.empty() ? layer.nodes : computed),
                    .ms = layer.ms};
     QStringList names;
     for (const NodeId node : row.nodes) {
@@ -46,12 +49,12 @@ LatencyRow rowOf(const Layer& layer, const Model& model, const Shapes& shapes) {
             row.sources.push_back(origin.node);
     }
     row.nodeNames = names.join(", ");
-    if (!names.empty()) row.name = names.front();
     // A conversion names the node that it serves, and does none of its work.
-    const bool converts =
-        row.kernel.startsWith("Reorder") || row.kernel == "Transpose" || row.kernel.endsWith("uantizeLinear");
+    const QStringList conversions{"DequantizeLinear", "Output", "QuantizeLinear", "Transpose"};
+    if (row.kernel.startsWith("Reorder") || conversions.contains(row.kernel)) return row;
+    if (!names.empty()) row.name = names.front();
     for (const NodeId node : layer.nodes)
-        if (const std::int64_t macs = costOf(model, shapes, node).macs.value_or(0); macs > 0 && !converts) {
+        if (const std::int64_t macs = costOf(model, shapes, node).macs.value_or(0); macs > 0) {
             row.macs += static_cast<double>(macs);
             row.bytes += bytesMoved(model, shapes, model[node]);
         }
