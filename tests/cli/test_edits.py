@@ -57,6 +57,14 @@ def test_cut_shape_and_rename_together(netsmith, model, tmp_path):
     assert netsmith("inspect", out, "--json").json()["inputs"][0]["shape"] == [1, 2]
 
 
+def test_a_new_batch_size_reaches_the_reshapes(netsmith, tmp_path):
+    text = """<ir_version: 8, opset_import: ["" : 17]>
+    g (float[1,2,2] x) => (float[1,4] y) <int64[2] flat = {1, -1}> { r = Reshape(x, flat) y = Neg(r) }"""
+    onnx.save(onnx.parser.parse_model(text), tmp_path / "m.onnx")
+    netsmith("convert", tmp_path / "m.onnx", "-o", tmp_path / "o.onnx", "--shape", "x=2x2x2")
+    assert run(tmp_path / "o.onnx", x=np.arange(8).reshape(2, 2, 2)) == {"y": [[0, -1, -2, -3], [-4, -5, -6, -7]]}
+
+
 def test_a_cut_detector_gives_the_tensors_that_it_had_inside(netsmith, data, tmp_path):
     source = data / "models" / "yolox_nano.onnx"
     heads = list([node for node in onnx.load(source).graph.node if node.op_type == "Concat"][-1].input)

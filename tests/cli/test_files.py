@@ -218,13 +218,14 @@ def peak_megabytes(*command):
     return kilobytes / 1000
 
 
-def test_three_gibibytes_open_and_save_in_little_memory(program, netsmith, tmp_path):
+def test_three_gibibytes_open_simplify_and_save_in_little_memory(program, netsmith, tmp_path):
     side, size = 16384, 1 << 30
     weights, nodes = [], []
     with open(tmp_path / "big.bin", "wb") as file:
         for i in range(3):
-            file.seek((i + 1) * size - 4)
-            file.write(np.float32(i + 1).tobytes())
+            for offset in (i * size, (i + 1) * size - 4):
+                file.seek(offset)
+                file.write(np.float32(i + 1).tobytes())
             weight = TensorProto(
                 name=f"w{i}", data_type=TensorProto.FLOAT, dims=[side, side], data_location=TensorProto.EXTERNAL
             )
@@ -236,7 +237,7 @@ def test_three_gibibytes_open_and_save_in_little_memory(program, netsmith, tmp_p
     (tmp_path / "m.onnx").write_bytes(model.SerializeToString())
 
     assert netsmith("inspect", tmp_path / "m.onnx", "--json").json()["macs"] == 3 * side * side
-    assert peak_megabytes(program, "convert", tmp_path / "m.onnx", "-o", tmp_path / "out" / "m.onnx") < 200
+    assert peak_megabytes(program, "convert", tmp_path / "m.onnx", "-o", tmp_path / "out" / "m.onnx", "--simplify", "--no-verify") < 200
     for i, weight in enumerate(onnx.load(tmp_path / "out" / "m.onnx", load_external_data=False).graph.initializer):
         place = onnx.external_data_helper.ExternalDataInfo(weight)
         path = tmp_path / "out" / place.location

@@ -9,7 +9,6 @@ namespace {
 
 using Kind = Chart::Series::Kind;
 
-constexpr int highlightColour = 5;
 constexpr double spanHeight = 0.6;
 
 /// Names as many categories as have room.
@@ -164,7 +163,7 @@ void PlotCanvas::redraw() {
         draw(series, series.kind == Kind::Guide ? colours.muted : colours.series.at(series.colour), false);
         Chart::Series chosen{series.kind, {}, 0, {}, series.width, series.offset};
         std::ranges::copy_if(series.marks, std::back_inserter(chosen.marks), m_highlighted);
-        if (!chosen.marks.empty()) draw(chosen, colours.series[highlightColour], true);
+        if (!chosen.marks.empty()) draw(chosen, colours.text, true);
     }
     m_plot->replot(QCustomPlot::rpQueuedReplot);
 }

@@ -3,6 +3,7 @@
 #include "core/Text.h"
 #include "core/graph/Surgery.h"
 #include "core/project/edits/Scopes.h"
+#include "core/rewrite/Conversions.h"
 
 namespace netsmith {
 namespace {
@@ -28,6 +29,25 @@ std::string labelsOf(const std::vector<ValueRef>& references) {
     std::vector<std::string> labels;
     std::ranges::transform(references, std::back_inserter(labels), &ValueRef::label);
     return quotedList(labels);
+}
+
+/// A fixed batch size is often written into Reshape nodes too, which would then mix the samples of a larger batch.
+Report followBatch(const StepContext& context, ValueId input, const Shape& wanted) {
+    const Model& model = context.model();
+    const std::optional<Shape>& old = context.shapes[input].shape;
+    const auto reshapes = [&](NodeId node) { return model[node].is("Reshape"); };
+    if (!old || old->size() < 2 || old->size() != wanted.size() || !old->front().known() || old->front() == wanted.front() ||
+        model.inputs().size() > 1 || std::ranges::none_of(model.allNodes(), reshapes))
+        return {};
+    try {
+        Editor editor(&context.editor);
+        const ChangeBatch step{.size = wanted.front().known() || wanted.front().named() ? toText(wanted.front()) : "batch"};
+        Report report = step.apply({context, editor, context.shapes, context.samples, context.verify});
+        editor.commit();
+        return report;
+    } catch (const Error& error) {
+        return {{Note::Kind::Warning, msg("Only the input changed, since its first axis does not act as a batch. %1", error.message())}};
+    }
 }
 
 } // namespace
@@ -175,6 +195,7 @@ Report ChangeInput::apply(const StepContext& context) const {
     const ValueId value = input.find(model);
     if (!model.isInput(value) || model[value].graph != mainGraph)
         throw Error(msg("'%1' is not an input of the model.", model[value].name));
+    Report report = shape.empty() ? Report() : followBatch(context, value, parseShape(shape));
     Graph graph = model[mainGraph];
     Type& declared = std::ranges::find(graph.inputs, value, &Port::value)->type;
     if (declared.known() && !declared.isTensor()) throw Error(msg("'%1' is not a tensor.", model[value].name));
@@ -187,13 +208,14 @@ Report ChangeInput::apply(const StepContext& context) const {
 
     const auto casts = [&](const Use& use) { return model[use.node].is("Cast"); };
     if (element == oldElement || oldElement == DataType::Undefined || std::ranges::all_of(model.uses(value), casts))
-        return {};
+        return report;
     const ValueId cast = context.editor.addOp({.op = "Cast",
                                                .inputs = {value},
                                                .attributes = {{"to", static_cast<std::int64_t>(oldElement)}},
                                                .name = model[value].name + "_cast"});
     context.editor.redirectUses(value, cast, model.producer(cast));
-    return {{.message = msg("A Cast to %1 follows the input.", toText(oldElement)), .nodes = {model.producer(cast)}}};
+    report.push_back({.message = msg("A Cast to %1 follows the input.", toText(oldElement)), .nodes = {model.producer(cast)}});
+    return report;
 }
 
 } // namespace netsmith
