@@ -3,6 +3,8 @@
 #include "app/cli/Common.h"
 #include "app/cli/Inference.h"
 
+#include <utility>
+
 namespace netsmith::cli {
 namespace {
 

@@ -7,6 +7,8 @@
 #include "core/processing/Presets.h"
 #include "core/processing/Suggest.h"
 
+#include <ranges>
+
 // The commands that judge processing and answers: evaluate, suggest and presets.
 
 namespace netsmith::cli {

@@ -3,6 +3,8 @@
 #include "app/cli/Inference.h"
 #include "core/Text.h"
 
+#include <utility>
+
 namespace netsmith::cli {
 namespace {
 

@@ -8,6 +8,8 @@
 #include "core/runtime/Pipeline.h"
 
 #include <cstdio>
+#include <ranges>
+#include <set>
 
 namespace netsmith::cli {
 namespace {
@@ -185,6 +187,7 @@ private:
             throw UsageError(msg("--save is for images and tensors. For the frames of a video, use --results."));
         options.separateStages = true;
         std::vector<Stream> streams;
+        streams.reserve(videos.size() + 1);
         for (const fs::path& video : videos)
             streams.push_back({video.string(), openVideo(video)});
         if (m_camera) streams.push_back({"camera " + std::to_string(*m_camera), openCamera(*m_camera)});

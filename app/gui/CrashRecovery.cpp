@@ -7,6 +7,8 @@
 #include <QDir>
 #include <QStandardPaths>
 
+#include <utility>
+
 namespace netsmith {
 namespace {
 

@@ -22,6 +22,8 @@
 #include <QDockWidget>
 #include <QTabBar>
 
+#include <utility>
+
 namespace netsmith {
 namespace {
 

@@ -5,6 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <ranges>
+
 namespace netsmith::ort {
 namespace {
 

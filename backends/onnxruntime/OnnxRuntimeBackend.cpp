@@ -14,6 +14,7 @@
 #include <omp.h>
 
 #include <set>
+#include <utility>
 
 namespace netsmith {
 namespace {

@@ -4,6 +4,10 @@
 #include "core/io/Labels.h"
 
 #include <bitset>
+#include <cmath>
+#include <numeric>
+#include <ranges>
+#include <utility>
 
 namespace netsmith {
 namespace {

@@ -7,6 +7,10 @@
 #include "core/quantize/Equalize.h"
 #include "core/runtime/Profile.h"
 
+#include <cmath>
+#include <ranges>
+#include <set>
+
 namespace netsmith {
 namespace {
 

@@ -2,6 +2,7 @@
 
 #include "core/graph/Operators.h"
 
+#include <ranges>
 #include <unordered_set>
 
 namespace netsmith {

@@ -5,6 +5,7 @@
 #include "core/graph/Operators.h"
 
 #include <cmath>
+#include <ranges>
 #include <set>
 
 namespace netsmith {

@@ -2,6 +2,9 @@
 
 #include "core/processing/Frames.h"
 
+#include <cmath>
+#include <ranges>
+
 namespace netsmith {
 namespace {
 

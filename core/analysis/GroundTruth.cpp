@@ -8,6 +8,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cmath>
+#include <ranges>
+#include <set>
 #include <sstream>
 
 namespace netsmith {

@@ -1,6 +1,7 @@
 #include "core/analysis/NodeMatching.h"
 
 #include <array>
+#include <ranges>
 #include <unordered_map>
 
 namespace netsmith {

@@ -1,6 +1,9 @@
 #include "core/analysis/Diff.h"
 #include "core/graph/Editor.h"
 
+#include <ranges>
+#include <utility>
+
 namespace netsmith {
 namespace {
 

@@ -46,8 +46,7 @@ Contents generate(const Extents& shape, Element element) {
     Extents index(shape.size(), 0);
     for (Term& term : terms) {
         term = element(index);
-        for (std::size_t axis = shape.size(); axis-- > 0 && ++index[axis] == shape[axis];)
-            index[axis] = 0;
+        advanceIndex(index, shape);
     }
     return terms;
 }

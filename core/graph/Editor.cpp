@@ -1,5 +1,6 @@
 #include "core/graph/Editor.h"
 
+#include <ranges>
 #include <utility>
 
 namespace netsmith {

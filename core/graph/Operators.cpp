@@ -6,6 +6,7 @@
 #include <onnx/defs/schema.h>
 
 #include <mutex>
+#include <set>
 
 namespace netsmith {
 namespace {

@@ -1,7 +1,9 @@
 #include "core/graph/Inference.h"
 
+#include <cmath>
 #include <limits>
 #include <numeric>
+#include <ranges>
 
 namespace netsmith {
 namespace {

@@ -3,6 +3,8 @@
 #include "core/Limits.h"
 #include "core/graph/Inference.h"
 
+#include <utility>
+
 namespace netsmith {
 namespace {
 

@@ -4,6 +4,7 @@
 #include "core/graph/Shapes.h"
 
 #include <unordered_set>
+#include <utility>
 
 namespace netsmith {
 namespace {

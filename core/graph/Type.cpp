@@ -20,6 +20,13 @@ std::int64_t elementCount(const Extents& extents) {
     return count;
 }
 
+void advanceIndex(Extents& index, const Extents& extents) {
+    for (std::size_t axis = extents.size(); axis-- > 0;) {
+        if (++index[axis] < extents[axis]) return;
+        index[axis] = 0;
+    }
+}
+
 Type Type::tensor(DataType element, std::optional<Shape> shape) {
     return {.kind = Kind::Tensor, .element = element, .shape = std::move(shape)};
 }

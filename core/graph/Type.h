@@ -14,6 +14,9 @@ using Extents = std::vector<std::int64_t>;
 /// The product of the sizes. Throws if one is negative or if it overflows.
 std::int64_t elementCount(const Extents& extents);
 
+/// Steps an index to the next element in row-major order, and from the last one to the first.
+void advanceIndex(Extents& index, const Extents& extents);
+
 /// One axis of a shape: a size, a symbol such as "batch" or "49*batch", or unknown.
 /// Inference gives unknown sizes symbols that contain '?', to track which are equal. Those are never shown or saved.
 struct Dim {

@@ -6,6 +6,7 @@
 #include "core/io/Table.h"
 
 #include <cctype>
+#include <ranges>
 
 namespace netsmith {
 namespace {

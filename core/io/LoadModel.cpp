@@ -9,6 +9,8 @@
 
 #include <google/protobuf/io/coded_stream.h>
 
+#include <utility>
+
 namespace netsmith {
 namespace {
 

@@ -54,16 +54,16 @@ Extents shapeOf(std::string_view header) {
     return shape;
 }
 
-void copyColumnMajor(const char* source, Tensor& tensor, std::int64_t width) {
+void copyColumnMajor(std::string_view source, Tensor& tensor, std::int64_t width) {
     const Extents& shape = tensor.shape();
     Extents strides(shape.size());
     std::exclusive_scan(shape.begin(), shape.end(), strides.begin(), width, std::multiplies());
     Extents index(shape.size(), 0);
     for (std::int64_t i = 0; i < tensor.size(); ++i) {
         std::memcpy(tensor.mutableBytes().data() + (i * width),
-                    source + std::inner_product(index.begin(), index.end(), strides.begin(), std::int64_t{0}), width);
-        for (std::size_t axis = shape.size(); axis-- > 0 && ++index[axis] == shape[axis];)
-            index[axis] = 0;
+                    source.data() + std::inner_product(index.begin(), index.end(), strides.begin(), std::int64_t{0}),
+                    width);
+        advanceIndex(index, shape);
     }
 }
 
@@ -110,7 +110,7 @@ Tensor decodeNpy(std::string_view bytes) {
     const std::span<std::byte> values = tensor.mutableBytes();
     const std::int64_t width = bitsOf(type) / 8;
     if (entryOf(header, "fortran_order", ":", ",}") == "True")
-        copyColumnMajor(bytes.data(), tensor, width);
+        copyColumnMajor(bytes, tensor, width);
     else
         std::memcpy(values.data(), bytes.data(), size);
     if (code.starts_with('>')) {

@@ -4,6 +4,8 @@
 #include "core/Text.h"
 #include "core/io/Files.h"
 
+#include <utility>
+
 namespace netsmith {
 namespace {
 

@@ -7,6 +7,7 @@
 #include <onnx/onnx_pb.h>
 
 #include <array>
+#include <utility>
 
 namespace netsmith::wire {
 namespace {

@@ -2,7 +2,9 @@
 
 #include "core/Error.h"
 
+#include <cmath>
 #include <map>
+#include <ranges>
 
 namespace netsmith {
 namespace {

@@ -11,6 +11,9 @@
 #include "core/processing/ResultStages.h"
 #include "core/rewrite/Opset.h"
 
+#include <ranges>
+#include <utility>
+
 namespace netsmith {
 namespace {
 

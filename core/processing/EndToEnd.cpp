@@ -4,6 +4,9 @@
 #include "core/io/Archive.h"
 #include "core/processing/ImageStages.h"
 
+#include <ranges>
+#include <utility>
+
 namespace netsmith {
 namespace {
 

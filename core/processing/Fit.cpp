@@ -5,6 +5,10 @@
 #include "core/processing/StageBuilder.h"
 #include "core/runtime/Inputs.h"
 
+#include <cmath>
+#include <ranges>
+#include <utility>
+
 namespace netsmith {
 namespace {
 

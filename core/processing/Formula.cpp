@@ -3,6 +3,7 @@
 #include "core/Text.h"
 
 #include <cctype>
+#include <ranges>
 
 namespace netsmith {
 namespace {

@@ -7,6 +7,9 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include <cmath>
+#include <ranges>
+
 namespace netsmith {
 namespace {
 

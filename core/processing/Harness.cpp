@@ -9,6 +9,8 @@
 #include "core/processing/Frames.h"
 #include "core/processing/ResultStages.h"
 
+#include <ranges>
+
 namespace netsmith {
 namespace {
 

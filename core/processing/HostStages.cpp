@@ -5,6 +5,9 @@
 #include "core/processing/ResultStages.h"
 #include "core/runtime/Inputs.h"
 
+#include <numeric>
+#include <ranges>
+
 namespace netsmith {
 namespace {
 

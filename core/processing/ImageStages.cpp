@@ -5,6 +5,9 @@
 #include "core/processing/Fit.h"
 #include "core/processing/Frames.h"
 
+#include <cmath>
+#include <utility>
+
 namespace netsmith {
 namespace {
 

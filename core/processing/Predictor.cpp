@@ -4,6 +4,7 @@
 #include "core/processing/ResultStages.h"
 
 #include <chrono>
+#include <ranges>
 
 namespace netsmith {
 namespace {

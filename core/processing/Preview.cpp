@@ -4,6 +4,9 @@
 #include "core/processing/Frames.h"
 #include "core/processing/ImageStages.h"
 
+#include <ranges>
+#include <utility>
+
 namespace netsmith {
 namespace {
 
@@ -82,7 +85,7 @@ Preview Previewer::preview(const Processing& processing, const Tensor& image, co
     return preview;
 }
 
-void Previewer::fill(Preview& preview, Processing processing, Tensor image, const Context& context) {
+void Previewer::fill(Preview& preview, Processing processing, const Tensor& image, const Context& context) {
     preview.source = {image, {}, describe(toFrame(image, processing.before.image))};
     try {
         preview.before = previewBefore(processing, fitOnHost(processing, m_network, *m_shapes), image, context);

@@ -37,7 +37,7 @@ public:
     Preview preview(const Processing& processing, const Tensor& image, const Context& context);
 
 private:
-    void fill(Preview& preview, Processing processing, Tensor image, const Context& context);
+    void fill(Preview& preview, Processing processing, const Tensor& image, const Context& context);
 
     std::mutex m_mutex;
     Model m_network;

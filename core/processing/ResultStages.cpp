@@ -4,6 +4,10 @@
 #include "core/processing/Color.h"
 #include "core/processing/Fit.h"
 
+#include <cmath>
+#include <numeric>
+#include <ranges>
+
 namespace netsmith {
 namespace {
 

@@ -6,6 +6,7 @@
 #include "core/processing/Harness.h"
 
 #include <random>
+#include <ranges>
 
 namespace netsmith {
 namespace {

@@ -6,6 +6,9 @@
 #include "core/rewrite/Builder.h"
 #include "core/rewrite/Opset.h"
 
+#include <ranges>
+#include <utility>
+
 namespace netsmith {
 
 StageError::StageError(Place place, std::string_view kind, const Message& reason)

@@ -3,6 +3,8 @@
 #include "core/graph/Shapes.h"
 #include "core/processing/Fit.h"
 
+#include <ranges>
+
 namespace netsmith {
 namespace {
 

@@ -4,6 +4,7 @@
 #include "core/quantize/Weights.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace netsmith::quant {
 namespace {

@@ -9,6 +9,10 @@
 #include "core/quantize/Prepare.h"
 #include "core/quantize/Recovery.h"
 
+#include <ranges>
+#include <set>
+#include <utility>
+
 namespace netsmith::quant {
 namespace {
 

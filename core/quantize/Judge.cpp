@@ -6,6 +6,8 @@
 
 #include <chrono>
 #include <cmath>
+#include <ranges>
+#include <set>
 
 namespace netsmith::quant {
 namespace {

@@ -2,6 +2,10 @@
 
 #include "core/analysis/Cost.h"
 
+#include <numeric>
+#include <ranges>
+#include <set>
+
 namespace netsmith::quant {
 namespace {
 

@@ -2,6 +2,9 @@
 
 #include "core/quantize/DisjointSets.h"
 
+#include <ranges>
+#include <set>
+
 namespace netsmith::quant {
 namespace {
 

@@ -1,6 +1,7 @@
 #include "core/quantize/Recovery.h"
 
 #include <cmath>
+#include <ranges>
 
 namespace netsmith::quant {
 namespace {

@@ -69,7 +69,7 @@ Rating outcomeOf(const Fidelity& fidelity, const Budget& budget) {
 }
 
 Message QuantizeVerdict::summary() const {
-    const Message evidence = evidenceOf(*this);
+    Message evidence = evidenceOf(*this);
     switch (outcome) {
     case Rating::Good: return evidence;
     case Rating::NotVerified: return msg("Not verified. %1", evidence);

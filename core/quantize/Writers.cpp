@@ -1,5 +1,7 @@
 #include "core/quantize/Writers.h"
 
+#include <ranges>
+
 namespace netsmith::quant {
 namespace {
 

@@ -4,6 +4,9 @@
 #include "core/graph/Surgery.h"
 #include "core/rewrite/Opset.h"
 
+#include <ranges>
+#include <set>
+
 namespace netsmith {
 namespace {
 

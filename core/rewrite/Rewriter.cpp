@@ -1,6 +1,8 @@
 #include "core/rewrite/Rewriter.h"
 
 #include <ranges>
+#include <set>
+#include <utility>
 
 namespace netsmith {
 namespace {

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <ranges>
 #include <thread>
 
 namespace netsmith {

@@ -11,6 +11,7 @@
 #include <QWheelEvent>
 
 #include <cstdio>
+#include <utility>
 
 namespace netsmith {
 namespace {

@@ -53,7 +53,13 @@ def cached_answers(task: Task, name: str, data: Path) -> list[Answer]:
 def accuracy_row(task: Task, data: Path, peers: list[str], options: list[str]) -> list[str]:
     expected = cached_answers(task, "float", data)
     output = CACHE / f"{task.name}.netsmith.onnx"
-    command = [NETSMITH, "quantize", task.model(data), "--calibration", task.images(data, "calibration")]
+    command: list[str | Path] = [
+        NETSMITH,
+        "quantize",
+        task.model(data),
+        "--calibration",
+        task.images(data, "calibration"),
+    ]
     ours = run_process([*command, "--processing", task.preset, "-o", output, "--json", *options], timeout=3600)
     verdict = json.loads(ours.stdout)["verdict"]
     return [
@@ -86,7 +92,15 @@ def calibration_speed(peers: bool) -> None:
             ("mobilenet_v2", "percentile", 1000),
         ):
             source, output = model_path(model), folder / "q.onnx"
-            command = [NETSMITH, "quantize", source, "--calibration", folder / "samples", "-o", output]
+            command: list[str | Path] = [
+                NETSMITH,
+                "quantize",
+                source,
+                "--calibration",
+                folder / "samples",
+                "-o",
+                output,
+            ]
             ours = run_process([*command, "--samples", str(count), "--method", method, "--no-recovery"])
             row: list[object] = [model, method, count, ours.seconds, math.ceil(ours.peak_mb), "", "", ""]
             if peers and count == len(samples):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
@@ -14,7 +14,7 @@ from PIL import Image, ImageOps
 
 from harness import model_path
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 # Rows of x1, y1, x2, y2, score and class, best first. A classifier has one row, with its class alone.
 Answer = list[list[float]]
 YOLOX_SIZE = 416

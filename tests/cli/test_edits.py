@@ -9,7 +9,8 @@ import pytest
 from onnx import numpy_helper
 
 TEXT = """<ir_version: 8, opset_import: ["" : 17]>
-g (float[n,2] x) => (float[n,2] y) <float[2] w = {10, 20}> { [act] a = Relu(x) [shift] b = Add(a, w) [flip] y = Neg(b) }"""
+g (float[n,2] x) => (float[n,2] y) <float[2] w = {10, 20}> {
+    [act] a = Relu(x) [shift] b = Add(a, w) [flip] y = Neg(b) }"""
 
 PROJECT = """netsmith: 1
 model: model.onnx

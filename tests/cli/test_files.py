@@ -211,7 +211,9 @@ def test_a_failed_write_leaves_the_old_model_whole(netsmith, tmp_path):
 
 def peak_megabytes(*command):
     """Through a small process, since a child starts with its parent's peak."""
-    script = "import os, sys; _, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0); print(status, usage.ru_maxrss)"
+    script = """import os, sys
+_, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
+print(status, usage.ru_maxrss)"""
     lines = subprocess.check_output([sys.executable, "-c", script, *command], text=True).splitlines()
     status, kilobytes = map(int, lines[-1].split())
     assert status == 0
@@ -221,7 +223,7 @@ def peak_megabytes(*command):
 def test_three_gibibytes_open_simplify_and_save_in_little_memory(program, netsmith, tmp_path):
     side, size = 16384, 1 << 30
     weights, nodes = [], []
-    with open(tmp_path / "big.bin", "wb") as file:
+    with (tmp_path / "big.bin").open("wb") as file:
         for i in range(3):
             for offset in (i * size, (i + 1) * size - 4):
                 file.seek(offset)
@@ -237,7 +239,12 @@ def test_three_gibibytes_open_simplify_and_save_in_little_memory(program, netsmi
     (tmp_path / "m.onnx").write_bytes(model.SerializeToString())
 
     assert netsmith("inspect", tmp_path / "m.onnx", "--json").json()["macs"] == 3 * side * side
-    assert peak_megabytes(program, "convert", tmp_path / "m.onnx", "-o", tmp_path / "out" / "m.onnx", "--simplify", "--no-verify") < 200
+    assert (
+        peak_megabytes(
+            program, "convert", tmp_path / "m.onnx", "-o", tmp_path / "out" / "m.onnx", "--simplify", "--no-verify"
+        )
+        < 200
+    )
     for i, weight in enumerate(onnx.load(tmp_path / "out" / "m.onnx", load_external_data=False).graph.initializer):
         place = onnx.external_data_helper.ExternalDataInfo(weight)
         path = tmp_path / "out" / place.location

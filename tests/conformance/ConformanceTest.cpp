@@ -7,6 +7,7 @@
 #include <QCoreApplication>
 
 #include <cmath>
+#include <set>
 
 using namespace netsmith;
 using namespace netsmith::test;

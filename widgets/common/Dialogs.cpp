@@ -2,6 +2,7 @@
 
 #include "widgets/common/Text.h"
 
+#include <QApplication>
 #include <QFileDialog>
 #include <QPushButton>
 #include <QSettings>

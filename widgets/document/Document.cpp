@@ -3,6 +3,7 @@
 #include "widgets/common/Text.h"
 
 #include <unordered_set>
+#include <utility>
 
 namespace netsmith {
 namespace {

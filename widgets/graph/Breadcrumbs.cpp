@@ -3,6 +3,7 @@
 #include "widgets/common/Text.h"
 
 #include <QAction>
+#include <QLabel>
 
 namespace netsmith {
 namespace {

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <limits>
 #include <ranges>
+#include <utility>
 
 namespace netsmith {
 namespace {

@@ -5,6 +5,8 @@
 #include <QPainter>
 #include <QPainterPath>
 
+#include <utility>
+
 namespace netsmith {
 namespace {
 

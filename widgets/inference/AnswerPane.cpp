@@ -13,6 +13,9 @@
 #include <QPainter>
 #include <QStyledItemDelegate>
 
+#include <cmath>
+#include <ranges>
+
 namespace netsmith {
 namespace {
 

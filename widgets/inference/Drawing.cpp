@@ -6,6 +6,9 @@
 
 #include <QPainter>
 
+#include <ranges>
+#include <utility>
+
 namespace netsmith {
 namespace {
 

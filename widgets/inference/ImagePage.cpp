@@ -25,6 +25,9 @@
 #include <QSlider>
 #include <QStackedWidget>
 
+#include <ranges>
+#include <utility>
+
 namespace netsmith {
 namespace {
 

@@ -5,6 +5,9 @@
 #include <QMouseEvent>
 #include <QPainter>
 
+#include <cmath>
+#include <utility>
+
 namespace netsmith {
 namespace {
 

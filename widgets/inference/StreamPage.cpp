@@ -16,6 +16,9 @@
 #include <QPushButton>
 #include <QStackedWidget>
 
+#include <cmath>
+#include <ranges>
+
 namespace netsmith {
 namespace {
 

@@ -14,6 +14,9 @@
 #include <QSpinBox>
 #include <QTableView>
 
+#include <cmath>
+#include <ranges>
+
 namespace netsmith {
 namespace {
 

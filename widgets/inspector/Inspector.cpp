@@ -6,6 +6,8 @@
 #include <QScrollArea>
 #include <QScrollBar>
 
+#include <utility>
+
 namespace netsmith {
 
 Inspector::Inspector(Document& document, EditActions& edits, QWidget* parent)

@@ -5,6 +5,13 @@
 #include "widgets/common/Text.h"
 #include "widgets/plots/Linking.h"
 
+#include <QLocale>
+
+#include <cmath>
+#include <ranges>
+#include <set>
+#include <utility>
+
 namespace netsmith {
 namespace {
 

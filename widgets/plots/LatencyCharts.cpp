@@ -2,6 +2,8 @@
 
 #include "widgets/plots/Linking.h"
 
+#include <utility>
+
 namespace netsmith {
 namespace {
 

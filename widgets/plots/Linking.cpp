@@ -5,6 +5,8 @@
 
 #include <QComboBox>
 
+#include <utility>
+
 namespace netsmith {
 namespace {
 

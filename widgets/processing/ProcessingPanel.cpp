@@ -22,6 +22,8 @@
 #include <QSpinBox>
 #include <QStandardItemModel>
 
+#include <utility>
+
 namespace netsmith {
 namespace {
 

@@ -19,6 +19,8 @@
 #include <QSpinBox>
 #include <QStyledItemDelegate>
 
+#include <ranges>
+
 namespace netsmith {
 namespace {
 

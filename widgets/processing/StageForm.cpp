@@ -78,6 +78,7 @@ std::string inOneLine(const Tree& tree, bool bracketed = false) {
     }
     const bool isMap = tree.kind != Tree::Kind::List;
     std::vector<std::string> parts;
+    parts.reserve(tree.children.size());
     for (const Tree& child : tree.children)
         parts.push_back((isMap ? child.key + ": " : "") + inOneLine(child, true));
     if (!bracketed) return join(parts);

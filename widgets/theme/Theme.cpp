@@ -4,10 +4,12 @@
 #include <QFile>
 #include <QIconEngine>
 #include <QPainter>
+#include <QPalette>
 #include <QPixmapCache>
 #include <QSettings>
 #include <QStyleHints>
 #include <QSvgRenderer>
+#include <QWidget>
 
 namespace netsmith {
 namespace {

@@ -127,6 +127,7 @@ Parts::Part resolve(const Parts& parts, const Reference& wanted) {
     if (renamed.size() == 1) return renamed.front();
     if (renamed.empty()) throw Error(msg("The model has no %1.", Parts::describe(wanted)));
     std::vector<std::string> names;
+    names.reserve(renamed.size());
     for (const auto id : renamed)
         names.push_back(parts.name(id).empty() ? std::string(parts.output(id)) : parts.name(id));
     throw Error(msg("The model has no %1, and it is ambiguous which takes its place: %2.", Parts::describe(wanted),

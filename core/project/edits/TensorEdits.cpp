@@ -36,17 +36,19 @@ Report followBatch(const StepContext& context, ValueId input, const Shape& wante
     const Model& model = context.model();
     const std::optional<Shape>& old = context.shapes[input].shape;
     const auto reshapes = [&](NodeId node) { return model[node].is("Reshape"); };
-    if (!old || old->size() < 2 || old->size() != wanted.size() || !old->front().known() || old->front() == wanted.front() ||
-        model.inputs().size() > 1 || std::ranges::none_of(model.allNodes(), reshapes))
+    if (!old || old->size() < 2 || old->size() != wanted.size() || !old->front().known() ||
+        old->front() == wanted.front() || model.inputs().size() > 1 || std::ranges::none_of(model.allNodes(), reshapes))
         return {};
     try {
         Editor editor(&context.editor);
-        const ChangeBatch step{.size = wanted.front().known() || wanted.front().named() ? toText(wanted.front()) : "batch"};
+        const ChangeBatch step{.size =
+                                   wanted.front().known() || wanted.front().named() ? toText(wanted.front()) : "batch"};
         Report report = step.apply({context, editor, context.shapes, context.samples, context.verify});
         editor.commit();
         return report;
     } catch (const Error& error) {
-        return {{Note::Kind::Warning, msg("Only the input changed, since its first axis does not act as a batch. %1", error.message())}};
+        return {{Note::Kind::Warning,
+                 msg("Only the input changed, since its first axis does not act as a batch. %1", error.message())}};
     }
 }
 
@@ -214,7 +216,8 @@ Report ChangeInput::apply(const StepContext& context) const {
                                                .attributes = {{"to", static_cast<std::int64_t>(oldElement)}},
                                                .name = model[value].name + "_cast"});
     context.editor.redirectUses(value, cast, model.producer(cast));
-    report.push_back({.message = msg("A Cast to %1 follows the input.", toText(oldElement)), .nodes = {model.producer(cast)}});
+    report.push_back(
+        {.message = msg("A Cast to %1 follows the input.", toText(oldElement)), .nodes = {model.producer(cast)}});
     return report;
 }
 

@@ -6,6 +6,8 @@
 #include "core/rewrite/Simplify.h"
 #include "core/runtime/Inputs.h"
 
+#include <utility>
+
 namespace netsmith {
 namespace {
 

@@ -2,6 +2,8 @@
 #include "core/rewrite/Conversions.h"
 #include "core/rewrite/Simplify.h"
 
+#include <utility>
+
 namespace netsmith {
 namespace {
 

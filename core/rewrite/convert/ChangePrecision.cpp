@@ -3,6 +3,10 @@
 #include "core/rewrite/Simplify.h"
 #include "core/rewrite/convert/HalfPlan.h"
 
+#include <ranges>
+#include <set>
+#include <utility>
+
 namespace netsmith {
 namespace {
 

@@ -6,6 +6,7 @@
 #include "core/rewrite/Operands.h"
 
 #include <cmath>
+#include <ranges>
 
 namespace netsmith {
 namespace {

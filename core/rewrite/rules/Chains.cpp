@@ -1,6 +1,8 @@
 #include "core/rewrite/rules/Rules.h"
 
 #include <limits>
+#include <ranges>
+#include <utility>
 
 namespace netsmith::rules {
 namespace {

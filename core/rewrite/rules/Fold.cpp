@@ -4,6 +4,7 @@
 #include "core/rewrite/rules/Rules.h"
 
 #include <unordered_set>
+#include <utility>
 
 // Small shape computations are known from inference. All other nodes with constant inputs wait in a batch, which the
 // reference target runs as one model, since a session costs far more than most nodes do.

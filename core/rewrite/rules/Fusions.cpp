@@ -2,6 +2,7 @@
 #include "core/rewrite/rules/Rules.h"
 
 #include <cmath>
+#include <ranges>
 
 namespace netsmith::rules {
 namespace {

@@ -1,6 +1,7 @@
 #include "core/rewrite/rules/Rules.h"
 
 #include <limits>
+#include <ranges>
 
 namespace netsmith::rules {
 namespace {

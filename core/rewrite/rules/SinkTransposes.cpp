@@ -1,6 +1,7 @@
 #include "core/rewrite/Rewriter.h"
 #include "core/rewrite/rules/Rules.h"
 
+#include <set>
 #include <unordered_set>
 
 // Many operators work in any layout. A connected region of them behind a Transpose can as well work on what that

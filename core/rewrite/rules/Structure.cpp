@@ -3,6 +3,7 @@
 #include "core/rewrite/rules/Rules.h"
 
 #include <ranges>
+#include <utility>
 
 namespace netsmith::rules {
 namespace {

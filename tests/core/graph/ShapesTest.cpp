@@ -2,6 +2,7 @@
 #include "tests/support/Support.h"
 
 #include <random>
+#include <ranges>
 
 using namespace netsmith;
 using namespace netsmith::test;

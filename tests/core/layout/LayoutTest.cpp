@@ -54,6 +54,7 @@ QRectF grown(const QRectF& rect, double margin) {
 
 std::vector<QRectF> nodesAndLabels(const Graph& graph, const Drawing& drawing) {
     std::vector<QRectF> rects;
+    rects.reserve(graph.nodes.size());
     for (std::size_t node = 0; node < graph.nodes.size(); ++node)
         rects.push_back(rectAt(drawing.nodes[node], graph.nodes[node]));
     for (std::size_t edge = 0; edge < graph.edges.size(); ++edge)
@@ -76,6 +77,7 @@ std::vector<QLineF> segmentsOf(std::span<const Point> route) {
 
 int visibleCrossings(const Drawing& drawing) {
     std::vector<std::vector<QLineF>> routes;
+    routes.reserve(drawing.routeCount());
     for (std::size_t route = 0; route < drawing.routeCount(); ++route)
         routes.push_back(segmentsOf(drawing.route(route)));
     int crossings = 0;

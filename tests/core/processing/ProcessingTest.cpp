@@ -9,6 +9,7 @@
 #include "tests/support/Support.h"
 
 #include <latch>
+#include <set>
 
 namespace netsmith::test {
 namespace {

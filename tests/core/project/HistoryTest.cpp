@@ -7,6 +7,7 @@
 #include "tests/support/Support.h"
 
 #include <random>
+#include <set>
 
 using namespace netsmith;
 using namespace netsmith::test;

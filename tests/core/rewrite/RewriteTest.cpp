@@ -3,6 +3,8 @@
 #include "core/rewrite/Simplify.h"
 #include "tests/support/Support.h"
 
+#include <ranges>
+
 using namespace netsmith;
 using namespace netsmith::test;
 
