@@ -116,6 +116,9 @@ void copyBlock(const Block& block, Index elementBytes) {
         for (Index row = 0; row < area.rows; ++row)
             std::memcpy(to.data + row * to.rowStride * elementBytes, from.data + row * from.rowStride * elementBytes,
                         area.columns * elementBytes);
+    } else if (elementBytes == 1 && to.columnStride == 1 && from.columnStride == 0 && area.columns >= shortRow) {
+        for (Index row = 0; row < area.rows; ++row)
+            std::memset(to.rows<std::uint8_t>()[row], from.at<std::uint8_t>(row, 0), area.columns);
     } else if (elementBytes == 4 && to.columnStride == 1 && from.rowStride == 1 && area.columns >= 3) {
         simd::transpose({area.columns, area.rows}, {from.rows<const float>().data, from.columnStride},
                         to.rows<float>());

@@ -223,6 +223,48 @@ private slots:
         }
     }
 
+    void picturesOfAnyDepthInterpolate_data() { addInstructionSetRows(); }
+    void picturesOfAnyDepthInterpolate() {
+        const InstructionSet chosen;
+        Dice dice(4);
+        for (int turn = 0; turn < 90; ++turn) {
+            const Extents shape{dice.between(1, 2), 2 * dice.between(1, 20), dice.among({1, 2, 3, 5, 37, 200}),
+                                1 + (turn % 9)};
+            const Extents sizes{shape[0], (2 * dice.between(0, 30)) + 1, dice.among({1, 2, 3, 4, 9, 74, 301}),
+                                shape[3]};
+            const std::string mapping = dice.among({"half_pixel", "pytorch_half_pixel", "asymmetric", "align_corners"});
+            const Trial trial{"y = Resize<mode=\"linear\", coordinate_transformation_mode=\"" + mapping +
+                                  "\">(x, , , sizes)",
+                              {{"x", dice.integers(UInt8, shape, 0, 255)}},
+                              {{"sizes", Tensor::list(sizes)}}};
+            QCOMPARE(trial.nativeMismatch(0), "");
+        }
+    }
+
+    void picturesBecomeTheSameTensors_data() { addInstructionSetRows(); }
+    void picturesBecomeTheSameTensors() {
+        const InstructionSet chosen;
+        Dice dice(5);
+        for (int turn = 0; turn < 90; ++turn) {
+            const std::int64_t channels = dice.among({1, 2, 3, 3, 4, 5, 7, 16, 17});
+            const std::int64_t picked = dice.among({1, 2, 3, 3, 3, 4, 5, 7, 8, 16});
+            const Extents shape{dice.between(1, 2), dice.among({1, 3, 8, 131}), dice.between(1, 140), channels};
+            const std::string picks = dice.among(
+                {"g = Gather<axis=1>(t, i) f = Cast<to=1>(g)", "c = Cast<to=1>(t) f = Gather<axis=1>(c, i)"});
+            const std::string scales = dice.among({"s = Sub(f, a) y = Mul(s, b)", "s = Sub(a, f) y = Div(s, b)",
+                                                   "m = Div(f, b) s = Add(a, m) y = Relu(s)"});
+            const Trial trial{"p = Pad(x, pads, fill) t = Transpose<perm=[0,3,1,2]>(p) " + picks + " " + scales,
+                              {{"x", dice.integers(UInt8, shape, 0, 255)}},
+                              {{"pads", Tensor::list<std::int64_t>({0, dice.between(0, 2), dice.between(0, 9), 0, 0,
+                                                                    dice.between(0, 2), dice.between(0, 9), 0})},
+                               {"fill", dice.integers(UInt8, {}, 0, 255)},
+                               {"i", dice.integers(Int64, {picked}, -channels, channels - 1)},
+                               {"a", dice.floats({picked, 1, 1})},
+                               {"b", dice.floats({1, picked, 1, 1})}}};
+            QCOMPARE(trial.nativeMismatch(0), "");
+        }
+    }
+
     void emptyTensorsPassThrough() {
         Dice dice(1);
         const Trial network{"c = Conv(x, w) p = MaxPool<kernel_shape=[2,2]>(c) g = GlobalAveragePool(p) f = Flatten(g) "

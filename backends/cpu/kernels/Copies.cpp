@@ -1,6 +1,7 @@
 #include "backends/cpu/Blocks.h"
 #include "backends/cpu/compiler/Registry.h"
 #include "backends/cpu/kernels/Views.h"
+#include "backends/cpu/simd/Resample.h"
 
 #include <cstring>
 
@@ -62,6 +63,27 @@ Index checkedIndex(const View& indices, Index position, Index size) {
     return index < 0 ? index + size : index;
 }
 
+/// Whether `x` is small pixels without gaps, and `axis` their channels.
+bool hasSmallPixels(const View& x, int axis) {
+    return x.shape[axis] > 1 && x.strides[axis] == 1 && x.shape[axis] * x.elementBytes() <= simd::pickedBytes &&
+           x.hasStrides(stridesFor(x.shape, x.order()));
+}
+
+/// Gathers in one pass, where both views have small pixels and their axes in one order.
+void pickChannels(Workers& workers, const View& x, int axis, const View& indices, const View& result) {
+    const Index bytes = x.elementBytes();
+    const Index before = x.shape[axis] * bytes;
+    const Index after = result.shape[axis] * bytes;
+    std::array<std::uint8_t, simd::pickedBytes> places{};
+    for (Index at = 0; at < after; ++at)
+        places[at] =
+            static_cast<std::uint8_t>((checkedIndex(indices, at / bytes, x.shape[axis]) * bytes) + (at % bytes));
+    workers.forRanges(x.size() / x.shape[axis], 1, [&](Index first, Index count) {
+        simd::pickBytes({.rows = count, .columns = before}, x.as<std::uint8_t>() + (first * before),
+                        std::span(places).first(after), result.as<std::uint8_t>() + (first * after));
+    });
+}
+
 /// Gives `x` with `axis` replaced by one entry for each of a list of indices.
 View gatherList(Call& call, const View& x, int axis, const View& indices) {
     constexpr Index few = 16;
@@ -72,6 +94,10 @@ View gatherList(Call& call, const View& x, int axis, const View& indices) {
     shape[axis] = count;
     if (count <= few) {
         View result = call.allocateLike(x, x.type, shape);
+        if (hasSmallPixels(x, axis) && hasSmallPixels(result, axis)) {
+            pickChannels(call.workers(), x, axis, indices, result);
+            return result;
+        }
         for (Index at = 0; at < count; ++at)
             copyView(call.workers(), x.sliced(axis, checkedIndex(indices, at, size), 1), result.sliced(axis, at, 1));
         return result;

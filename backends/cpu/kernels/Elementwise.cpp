@@ -23,14 +23,50 @@ void combineElements(const Block& given, Function function) {
             out.at<T>(row, column) = function(left.at<T>(row, column), right.at<T>(row, column));
 }
 
+/// Rows of fewer floats are too short for vector code.
+constexpr Index shortestVectorRow = 8;
+
+/// Where short rows without gaps each meet the same row, as pixels meet a constant for each channel, joins them into
+/// long ones. False if the block is not of that kind.
+bool combineJoinedRows(const Block& block, Arithmetic operation, simd::Bounds bounds) {
+    constexpr Index joined = 64;
+    const auto& [out, left, right] = block.operands;
+    const auto [rows, columns] = block.area;
+    const auto isDense = [&](const Block::Operand& operand) {
+        return operand.columnStride == 1 && operand.rowStride == columns;
+    };
+    const bool leftRepeats = left.rowStride == 0;
+    const Block::Operand& same = leftRepeats ? left : right;
+    const Block::Operand& varying = leftRepeats ? right : left;
+    if (columns >= shortestVectorRow || rows < joined || same.rowStride != 0 || !isDense(varying) || !isDense(out))
+        return false;
+
+    std::array<float, joined * shortestVectorRow> pattern{};
+    for (Index row = 0; row < joined; ++row)
+        for (Index column = 0; column < columns; ++column)
+            pattern[(row * columns) + column] = same.at<float>(0, column);
+    const Index length = joined * columns;
+    const auto combineFrom = [&](Index row, Area area) {
+        const simd::Operand repeated{.rows = {.data = pattern.data(), .stride = 0}};
+        const simd::Operand values{.rows = {.data = varying.rows<const float>()[row], .stride = length}};
+        simd::combine(operation, area, leftRepeats ? repeated : values, leftRepeats ? values : repeated,
+                      {.data = out.rows<float>()[row], .stride = length}, bounds);
+    };
+    const Index rest = rows % joined;
+    combineFrom(0, {.rows = rows / joined, .columns = length});
+    if (rest > 0) combineFrom(rows - rest, {.rows = 1, .columns = rest * columns});
+    return true;
+}
+
 void combineFloats(const Block& block, Arithmetic operation, simd::Bounds bounds) {
     const auto& [out, left, right] = block.operands;
     const auto suits = [](const Block::Operand& operand) {
         return operand.columnStride == 0 || operand.columnStride == 1;
     };
-    if (block.area.columns >= 8 && suits(left) && suits(right))
+    if (block.area.columns >= shortestVectorRow && suits(left) && suits(right))
         return simd::combine(operation, block.area, {left.rows<const float>(), left.columnStride == 0},
                              {right.rows<const float>(), right.columnStride == 0}, out.rows<float>(), bounds);
+    if (combineJoinedRows(block, operation, bounds)) return;
     const auto apply = [&](auto function) {
         combineElements<float>(block,
                                [=](float a, float b) { return std::clamp(function(a, b), bounds.low, bounds.high); });

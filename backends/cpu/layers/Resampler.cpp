@@ -4,31 +4,6 @@
 #include <cstring>
 
 namespace netsmith::cpu {
-namespace {
-
-/// Interpolates with weights of 10 bits, and truncates. `Channels` is 0 for any number.
-template <Index Channels>
-void blendBytes(Area area, const std::array<Rows<std::byte>, 2>& rows, const simd::Between& down,
-                const simd::Between* across, Rows<std::byte> out) {
-    constexpr std::uint32_t one = 1024;
-    const auto [upper, lower] = rows;
-    const auto below = static_cast<std::uint32_t>(down.weights[1] * one);
-    for (Index pixel = 0; pixel < area.rows; ++pixel) {
-        const auto [left, right] = across[pixel].positions;
-        const auto beyond = static_cast<std::uint32_t>(across[pixel].weights[1] * one);
-#pragma GCC unroll 3
-        for (Index channel = 0; channel < (Channels > 0 ? Channels : area.columns); ++channel) {
-            const auto along = [&](Rows<std::byte> row) {
-                return std::to_integer<std::uint32_t>(row[left][channel]) * (one - beyond) +
-                       std::to_integer<std::uint32_t>(row[right][channel]) * beyond;
-            };
-            out[pixel][channel] =
-                static_cast<std::byte>((along(upper) * (one - below) + along(lower) * below) / (one * one));
-        }
-    }
-}
-
-} // namespace
 
 float Resampler::source(const Stretch& axis, Index position) const {
     using enum Sampling::Mapping;
@@ -56,6 +31,17 @@ void Resampler::tabulateNeighbours(const Stretch& axis, Table& table) const {
     table.neighbours.resize(axis.count);
     for (Index index = 0; index < axis.count; ++index)
         table.neighbours[index] = neighboursOf(axis, axis.first + index);
+}
+
+void Resampler::tabulateByteNeighbours(const Stretch& axis, Index stride, Table& table) const {
+    constexpr int one = 1 << simd::blendBits;
+    table.byteNeighbours.resize(axis.count);
+    for (Index index = 0; index < axis.count; ++index) {
+        const auto [positions, weights] = neighboursOf(axis, axis.first + index);
+        const auto past = static_cast<std::int16_t>(weights[1] * one);
+        table.byteNeighbours[index] = {.offsets = {positions[0] * stride, positions[1] * stride},
+                                       .weights = {static_cast<std::int16_t>(one - past), past}};
+    }
 }
 
 /// A triangle that widens as the image shrinks. What lies outside is dropped, or counts to the edge.
@@ -88,8 +74,7 @@ void Resampler::tabulateFilter(const Stretch& axis, Table& table) const {
     }
 }
 
-void Resampler::interpolateRow(const Image& input, Index image, const simd::Between& down, DataType type,
-                               Rows<std::byte> out) const {
+void Resampler::interpolateRow(const Image& input, Index image, const simd::Between& down, Rows<std::byte> out) const {
     const Area area{std::ssize(m_across.neighbours), input.channels};
     const simd::Between* across = m_across.neighbours.data();
     const Index upper = input.pixel(image, down.positions[0], 0);
@@ -97,13 +82,27 @@ void Resampler::interpolateRow(const Image& input, Index image, const simd::Betw
     if (m_sampling.filter == Sampling::Filter::Nearest) {
         for (Index pixel = 0; pixel < area.rows; ++pixel)
             std::memcpy(out[pixel], input.bytes(upper)[across[pixel].positions[0]], area.columns * input.elementBytes);
-    } else if (type == DataType::Float32) {
+    } else {
         simd::blendRow(area, {input.rows<const float>(upper), input.rows<const float>(lower)}, down, across,
                        {reinterpret_cast<float*>(out.data), out.stride / input.elementBytes});
-    } else {
-        (area.columns == 3 ? blendBytes<3> : blendBytes<0>)(area, {input.bytes(upper), input.bytes(lower)}, down,
-                                                            across, out);
     }
+}
+
+void Resampler::interpolateBytes(const Image& from, const Image& to, const Stretch& y, const Stretch& x,
+                                 Workers& workers) {
+    const Index rowBytes = from.width * from.channels;
+    tabulateByteNeighbours(y, rowBytes, m_down);
+    tabulateByteNeighbours(x, from.channels, m_across);
+    workers.forRanges(to.batch * y.count, x.count * to.channels, [&](Index first, Index count) {
+        for (Index row = first; row < first + count; ++row) {
+            const Index image = row / y.count;
+            const Index line = row % y.count;
+            simd::blendByteRow({.rows = x.count, .columns = to.channels},
+                               from.rows<std::uint8_t>(from.pixel(image, 0, 0)).data, rowBytes,
+                               m_down.byteNeighbours[line], m_across.byteNeighbours.data(),
+                               to.rows<std::uint8_t>(to.pixel(image, y.first + line, x.first)).data);
+        }
+    });
 }
 
 void Resampler::antialias(const Image& input, Index image, Rows<std::uint8_t> out, Engine& engine) const {
@@ -146,11 +145,15 @@ void Resampler::run(const View& input, const View& output, const Stretch& y, con
                       {to.rows<std::uint8_t>(to.pixel(image, y.first, x.first)).data, to.width * to.stride}, engine);
         return;
     }
+    if (m_sampling.filter == Sampling::Filter::Linear && input.type == DataType::UInt8) {
+        interpolateBytes(from, to, y, x, engine.workers);
+        return;
+    }
     tabulateNeighbours(y, m_down);
     tabulateNeighbours(x, m_across);
     engine.workers.forRanges(to.batch * y.count, x.count * (to.channels + 8), [&](Index first, Index count) {
         for (Index row = first; row < first + count; ++row)
-            interpolateRow(from, row / y.count, m_down.neighbours[row % y.count], input.type,
+            interpolateRow(from, row / y.count, m_down.neighbours[row % y.count],
                            to.bytes(to.pixel(row / y.count, y.first + row % y.count, x.first)));
     });
 }

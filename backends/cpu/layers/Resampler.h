@@ -31,13 +31,14 @@ class Resampler {
 public:
     explicit Resampler(Sampling sampling) : m_sampling(sampling) {}
 
-    /// `output` has the whole size, and only its wanted part is written. Antialiasing takes up to 4 channels of bytes
-    /// without gaps.
+    /// `output` has the whole size, and only its wanted part is written. Bytes that are interpolated must have no
+    /// gaps, and antialiasing takes up to 4 channels of them.
     void run(const View& input, const View& output, const Stretch& y, const Stretch& x, Engine& engine);
 
 private:
     struct Table {
         std::vector<simd::Between> neighbours;
+        std::vector<simd::ByteBetween> byteNeighbours;
         /// For antialiasing, in the form that `simd::filterAcross` takes.
         std::vector<Index> firsts;
         std::vector<std::int32_t> weights;
@@ -47,9 +48,10 @@ private:
     float source(const Stretch& axis, Index position) const;
     simd::Between neighboursOf(const Stretch& axis, Index position) const;
     void tabulateNeighbours(const Stretch& axis, Table& table) const;
+    void tabulateByteNeighbours(const Stretch& axis, Index stride, Table& table) const;
     void tabulateFilter(const Stretch& axis, Table& table) const;
-    void interpolateRow(const Image& input, Index image, const simd::Between& down, DataType type,
-                        Rows<std::byte> out) const;
+    void interpolateRow(const Image& input, Index image, const simd::Between& down, Rows<std::byte> out) const;
+    void interpolateBytes(const Image& from, const Image& to, const Stretch& y, const Stretch& x, Workers& workers);
     void antialias(const Image& input, Index image, Rows<std::uint8_t> out, Engine& engine) const;
 
     Sampling m_sampling;

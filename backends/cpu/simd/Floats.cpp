@@ -218,7 +218,21 @@ void interleaveThree(Index count, Rows<const float> in, float* out) {
     }
 }
 
+void separateThree(Index count, const float* in, Rows<float> out) {
+    for (Index next = 0; next < count; next += lanes) {
+        const Index at = std::min(next, count - lanes);
+        Floats first;
+        Floats second;
+        Floats third;
+        hn::LoadInterleaved3(FloatTag(), in + (3 * at), first, second, third);
+        Whole().store(first, out[0] + at);
+        Whole().store(second, out[1] + at);
+        Whole().store(third, out[2] + at);
+    }
+}
+
 void transposeRows(Area area, Rows<const float> in, Rows<float> out) {
+    if (area.columns == 3 && in.stride == 3 && area.rows >= lanes) return separateThree(area.rows, in.data, out);
     if (area.rows == 3 && out.stride == 3 && area.columns >= lanes) return interleaveThree(area.columns, in, out.data);
     constexpr Index strip = 16;
     const Area whole{area.rows / 4 * 4, area.columns / 4 * 4};

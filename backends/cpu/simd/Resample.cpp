@@ -2,7 +2,9 @@
 
 #include "backends/cpu/simd/Targets.h"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -33,6 +35,69 @@ void blendPixels(Area area, const std::array<Rows<const float>, 2>& rows, const 
             access.store(sum, out[pixel] + at);
         });
     }
+}
+
+using QuadTag = hn::Rebind<std::uint8_t, PixelTag>;
+
+/// Four channels of one pixel, which `load` reads from each of its neighbours.
+template <class Load>
+HWY_INLINE hn::Vec<QuadTag> blendQuad(const std::uint8_t* upper, const std::uint8_t* lower, hn::Vec<PixelTag> below,
+                                      const ByteBetween& across, const Load& load) {
+    const PixelTag tag;
+    const hn::Repartition<std::int16_t, PixelTag> shorts;
+    const hn::Twice<QuadTag> pairs;
+    const auto weights = hn::BitCast(shorts, hn::Set(tag, std::bit_cast<std::int32_t>(across.weights)));
+    const auto along = [&](const std::uint8_t* row) NETSMITH_INLINE {
+        const auto both = hn::InterleaveLower(pairs, hn::ResizeBitCast(pairs, load(row + across.offsets[0])),
+                                              hn::ResizeBitCast(pairs, load(row + across.offsets[1])));
+        return hn::WidenMulPairwiseAdd(tag, hn::PromoteTo(shorts, both), weights);
+    };
+    const auto top = along(upper);
+    const auto sums = hn::MulAdd(hn::Sub(along(lower), top), below, hn::ShiftLeft<blendBits>(top));
+    return hn::U8FromU32(hn::BitCast(hn::RebindToUnsigned<PixelTag>(), hn::ShiftRight<2 * blendBits>(sums)));
+}
+
+void blendBytePixels(Area area, const std::uint8_t* image, Index rowBytes, const ByteBetween& down,
+                     const ByteBetween* across, std::uint8_t* out) {
+    const std::uint8_t* upper = image + down.offsets[0];
+    const std::uint8_t* lower = image + down.offsets[1];
+    const auto below = hn::Set(PixelTag(), down.weights[1]);
+
+    // Away from the ends of the rows a pixel moves as four bytes, and the next pixel overwrites what was too much.
+    Index inner = area.columns <= 4 ? area.rows - 3 / area.columns : 0;
+    while (inner > 0 && across[inner - 1].offsets[0] + area.columns + 4 > rowBytes)
+        --inner;
+    const auto loadFour = [](const std::uint8_t* from) NETSMITH_INLINE { return hn::LoadU(QuadTag(), from); };
+    Index pixel = 0;
+    for (; pixel < inner; ++pixel, out += area.columns)
+        hn::StoreU(blendQuad(upper, lower, below, across[pixel], loadFour), QuadTag(), out);
+
+    for (; pixel < area.rows; ++pixel, out += area.columns) {
+        for (Index at = 0; at < area.columns; at += 4) {
+            const auto count = static_cast<std::size_t>(std::min<Index>(area.columns - at, 4));
+            const auto load = [&](const std::uint8_t* from)
+                                  NETSMITH_INLINE { return hn::LoadN(QuadTag(), from, count); };
+            hn::StoreN(blendQuad(upper + at, lower + at, below, across[pixel], load), QuadTag(), out + at, count);
+        }
+    }
+}
+
+void pickFromPixels(Area area, const std::uint8_t* in, std::span<const std::uint8_t> places, std::uint8_t* out) {
+    const hn::FixedTag<std::uint8_t, pickedBytes> tag;
+    const Index picked = std::ssize(places);
+    const Index group = pickedBytes / std::max(area.columns, picked);
+    std::array<std::uint8_t, pickedBytes> groupPlaces{};
+    for (Index at = 0; at < group * picked; ++at)
+        groupPlaces[at] = static_cast<std::uint8_t>((at / picked * area.columns) + places[at % picked]);
+    const auto shuffle = hn::LoadU(tag, groupPlaces.data());
+
+    const Index lastWhole = area.rows - ceilDiv(pickedBytes, std::min(area.columns, picked));
+    Index pixel = 0;
+    for (; pixel <= lastWhole; pixel += group, in += group * area.columns, out += group * picked)
+        hn::StoreU(hn::TableLookupBytes(hn::LoadU(tag, in), shuffle), tag, out);
+    for (; pixel < area.rows; ++pixel, in += area.columns)
+        for (const std::uint8_t place : places)
+            *out++ = in[place];
 }
 
 void widen(Area area, const std::uint8_t* in, std::int32_t* out) {
@@ -91,6 +156,8 @@ HWY_AFTER_NAMESPACE();
 namespace netsmith::cpu::simd {
 
 HWY_EXPORT(blendPixels);
+HWY_EXPORT(blendBytePixels);
+HWY_EXPORT(pickFromPixels);
 HWY_EXPORT(widen);
 HWY_EXPORT(acrossPixels);
 HWY_EXPORT(downRows);
@@ -98,6 +165,15 @@ HWY_EXPORT(downRows);
 void blendRow(Area area, const std::array<Rows<const float>, 2>& rows, const Between& down, const Between* across,
               Rows<float> out) {
     HWY_DYNAMIC_DISPATCH(blendPixels)(area, rows, down, across, out);
+}
+
+void blendByteRow(Area area, const std::uint8_t* image, Index rowBytes, const ByteBetween& down,
+                  const ByteBetween* across, std::uint8_t* out) {
+    HWY_DYNAMIC_DISPATCH(blendBytePixels)(area, image, rowBytes, down, across, out);
+}
+
+void pickBytes(Area area, const std::uint8_t* in, std::span<const std::uint8_t> places, std::uint8_t* out) {
+    HWY_DYNAMIC_DISPATCH(pickFromPixels)(area, in, places, out);
 }
 
 void widenPixels(Area area, const std::uint8_t* in, std::int32_t* out) {
