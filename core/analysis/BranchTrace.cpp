@@ -33,6 +33,7 @@ ValueId countsInside(Editor& editor, Builder& builder, NodeId owner, const std::
 ValueId countsOf(Editor& editor, GraphId graph, const std::vector<GraphId>& traced) {
     Builder builder(editor, graph, "branch_counts");
     std::vector<float> own;
+    own.reserve(traced.size());
     for (const GraphId other : traced)
         own.push_back(other == graph ? 1 : 0);
     std::vector<ValueId> terms{builder.constant(Tensor::list(own))};

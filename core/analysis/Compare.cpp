@@ -150,6 +150,7 @@ private:
         const Model& model = m_second.model;
         for (const Match& match : m_matches) {
             std::vector<std::string> ops;
+            ops.reserve(match.second.nodes.size());
             for (const NodeId node : match.second.nodes)
                 ops.push_back(model[node].op);
             m_result.layers.push_back({.nodes = match.second.nodes,

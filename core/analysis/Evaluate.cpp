@@ -15,6 +15,7 @@ std::string countsOf(const auto& boxes, std::span<const std::string> labels) {
     for (const auto& box : boxes)
         ++counts[box.classIndex];
     std::vector<std::string> parts;
+    parts.reserve(counts.size());
     for (const auto& [index, count] : counts)
         parts.push_back(std::to_string(count) + "× " + labelOf(labels, index));
     return parts.empty() ? "-" : join(parts);

@@ -145,6 +145,7 @@ std::vector<ClassScore> maskShares(const Tensor& mask) {
     for (const auto run : mask.values<std::int32_t>() | std::views::chunk_by(std::equal_to()))
         counts[run.front()] += std::ssize(run);
     std::vector<ClassScore> shares;
+    shares.reserve(counts.size());
     for (const auto& [index, count] : counts)
         shares.push_back({index, static_cast<float>(count) / static_cast<float>(mask.size())});
     sortByScore(shares);

@@ -206,6 +206,7 @@ private:
 Message describePorts(const Model& model) {
     const auto list = [&](const std::vector<Port>& ports) {
         std::vector<std::string> parts;
+        parts.reserve(ports.size());
         for (const Port& port : ports)
             parts.push_back(model[port.value].name + " " + toText(port.type));
         return join(parts);

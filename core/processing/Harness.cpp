@@ -18,6 +18,7 @@ namespace fs = std::filesystem;
 
 std::vector<std::string> namesOf(const Model& model, const std::vector<ValueId>& values) {
     std::vector<std::string> names;
+    names.reserve(values.size());
     for (const ValueId value : values)
         names.push_back(model[value].name);
     return names;

@@ -107,6 +107,7 @@ std::vector<Recipe> suggestRecipes(const Model& network) {
     }
     std::ranges::sort(found);
     std::vector<Recipe> recipes;
+    recipes.reserve(found.size());
     for (const auto& [rank, name] : found)
         recipes.push_back({name, loadProcessing(name)});
     return recipes;

@@ -142,6 +142,7 @@ std::vector<int> Equalizer::exponents(const StatisticsMap& statistics, const Pro
         std::vector<double> read(m_count);
         for (const auto& [value, seen] : statistics) {
             std::vector<double> sizes;
+            sizes.reserve(seen.channels.size());
             for (const Moments& channel : seen.channels)
                 sizes.push_back(channel.range.magnitude());
             if (perChannel) noteRelative(sizes, channelsOf(value), made);
@@ -165,6 +166,7 @@ std::vector<int> Equalizer::exponents(const StatisticsMap& statistics, const Pro
         }
     }
     std::vector<int> result;
+    result.reserve(factors.size());
     for (const float factor : factors)
         result.push_back(
             std::clamp<int>(std::lround(std::log2(factor) * stepsPerOctave), -largestExponent, largestExponent));

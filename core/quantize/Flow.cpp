@@ -34,6 +34,7 @@ constexpr std::array<Allowance, 4> allowances{{{0.1, 3}, {0.2, 6}, {0.35, 12}, {
 std::vector<Sample> spread(const std::vector<Sample>& samples, std::size_t count) {
     std::vector<Sample> chosen;
     count = std::min(count, samples.size());
+    chosen.reserve(count);
     for (std::size_t i = 0; i < count; ++i)
         chosen.push_back(samples[(2 * i + 1) * samples.size() / (2 * count)]);
     return chosen;

@@ -104,6 +104,7 @@ Report QuantizeVerdict::notes() const {
                toText(fidelity.ms.before, 3), toText(fidelity.ms.after, 3)));
     if (!unusableFiles.empty()) {
         std::vector<std::string> names;
+        names.reserve(unusableFiles.size());
         for (const std::filesystem::path& file : unusableFiles)
             names.push_back(file.filename().string());
         report.push_back(

@@ -34,6 +34,7 @@ std::vector<float> scalesFor(const LayerWeights& weights, const Node& layer, con
     const float largest = std::ranges::max(magnitudes);
     if (!options.perChannel) magnitudes = {largest};
     std::vector<float> scales;
+    scales.reserve(magnitudes.size());
     for (const float magnitude : magnitudes)
         scales.push_back(
             Grid::covering({0, magnitude > 0 ? magnitude : largest}, options.encoding, options.powerOfTwo).scale);

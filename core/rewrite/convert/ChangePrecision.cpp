@@ -140,6 +140,7 @@ public:
     /// Removes the float32 values that nothing reads, and gives their names to their twins.
     void finish() {
         std::vector<std::pair<ValueId, std::string>> names;
+        names.reserve(m_twins.size());
         for (const auto& [value, twin] : m_twins)
             names.emplace_back(value, m_model[value].name);
         m_editor.sweep(std::vector(std::from_range, std::views::keys(names)));
