@@ -27,12 +27,15 @@ def nodes_in(path: Path) -> int:
     return count_nodes(onnx.load(path, load_external_data=False).graph)
 
 
-def ours(model: Path, output: Path, *options: str) -> ProcessRun:
+def ours(model: Path, output: Path, *options: str, replace: bool = False) -> ProcessRun:
+    if not replace:
+        output.unlink(missing_ok=True)
     return run_process([NETSMITH, "convert", model, "-o", output, "--simplify", *options])
 
 
 def peer(name: str, model: Path, output: Path) -> ProcessRun | None:
     """Nothing if it fails, or takes more than two minutes."""
+    output.unlink(missing_ok=True)
     try:
         return run_process([sys.executable, "-c", PEERS[name], model, output], timeout=120)
     except (RuntimeError, subprocess.TimeoutExpired):
@@ -63,9 +66,12 @@ def compare_speed(output: Path) -> None:
         model = model_path(name)
         peers = [peer(each, model, output) for each in PEERS]
         fastest = min(run.seconds for run in peers if run)
-        runs = [ours(model, output, "--no-verify"), ours(model, output)]
+        runs = [
+            sorted((ours(model, output, *options, replace=replace) for _ in range(3)), key=lambda run: run.seconds)[1]
+            for options, replace in (([], False), (["--no-verify"], False), (["--no-verify"], True))
+        ]
         rows.append([name, *map(cost, peers), *(f"{cost(run)} ({fastest / run.seconds:.1f}x)" for run in runs)])
-    print_table(["Model", *PEERS, "Netsmith, --no-verify", "Netsmith"], rows)
+    print_table(["Model", *PEERS, "Netsmith", "--no-verify", "The same, over an old file"], rows)
 
 
 def measure_deep(output: Path) -> None:

@@ -1,6 +1,7 @@
 """The graph view against Netron: time to a drawn graph, memory, frame times, edits, and edge crossings."""
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
@@ -31,7 +32,10 @@ def probe(what: str, model: Path) -> str:
 def build_probe() -> None:
     cache = (BUILD / "CMakeCache.txt").read_text().splitlines()
     cmake = next(line.partition("=")[2] for line in cache if line.startswith("CMAKE_COMMAND:"))
-    subprocess.run([cmake, "--build", BUILD, "--target", "viewer_probe"], check=True, stdout=sys.stderr)
+    with_linker = {**os.environ, "PATH": f"{Path(cmake).parent}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run(
+        [cmake, "--build", BUILD, "--target", "viewer_probe"], check=True, stdout=sys.stderr, env=with_linker
+    )
 
 
 def opening(playwright: Playwright, rounds: int) -> None:
