@@ -71,8 +71,8 @@ public:
         Ort::SessionOptions settings;
         settings.SetIntraOpNumThreads(options.threads > 0 ? options.threads : omp_get_num_procs());
         settings.SetGraphOptimizationLevel(options.optimize ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
-        // Checks run a model only a few times, which does not repay packing its weights.
-        if (!options.optimize) settings.AddConfigEntry("session.disable_prepacking", "1");
+        // Checks run a model only a few times, which does not repay packing its weights or planning its memory.
+        if (!options.optimize) settings.AddConfigEntry("session.disable_prepacking", "1").DisableMemPattern();
         if (options.sharesCores) settings.AddConfigEntry("session.intra_op.allow_spinning", "0");
         if (!profilePrefix.empty()) settings.EnableProfiling(profilePrefix.c_str());
 

@@ -10,6 +10,9 @@
 namespace netsmith {
 namespace {
 
+/// ONNX Runtime's optimizer takes time in the square of a graph's size, and cannot be cancelled.
+constexpr std::size_t mostNodesToOptimize = 20'000;
+
 Message passChecker(const Snapshot& snapshot) {
     requireSound(*snapshot.model, *snapshot.shapes);
     checkModel(*snapshot.model);
@@ -64,9 +67,16 @@ Report exportModel(const History& history, const std::filesystem::path& path, co
     }
     if (history.position() > 0 && verify) {
         report.push_back(check(result, history, passChecker));
-        report.push_back(check(result, history, [&](const Snapshot& snapshot) {
+        const auto run = [&](const Snapshot& snapshot) {
             return runAsUsersWill(*snapshot.model, history.settings().samples, context);
-        }));
+        };
+        if (result.model->allNodes().size() <= mostNodesToOptimize)
+            report.push_back(check(result, history, run));
+        else
+            report.push_back(
+                {Note::Kind::NotVerified,
+                 msg("Not run with ONNX Runtime's default options: past %1 nodes, its optimizer can take minutes.",
+                     mostNodesToOptimize)});
     } else if (!result.problems->empty() && result.problems->front().severity == Problem::Severity::Error) {
         report.push_back({Note::Kind::Warning, msg("The model is broken. %1", result.problems->front().message)});
     }

@@ -66,6 +66,14 @@ def test_a_new_batch_size_reaches_the_reshapes(netsmith, tmp_path):
     assert run(tmp_path / "o.onnx", x=np.arange(8).reshape(2, 2, 2)) == {"y": [[0, -1, -2, -3], [-4, -5, -6, -7]]}
 
 
+def test_a_graph_too_large_to_run_on_export_says_so(netsmith, tmp_path):
+    nodes = " ".join(f"t{i + 1} = Neg(t{i})" for i in range(20_001))
+    text = f'<ir_version: 8, opset_import: ["" : 17]> g (float[2] t0) => (float[2] t20001) {{ {nodes} }}'
+    onnx.save(onnx.parser.parse_model(text), tmp_path / "m.onnx")
+    result = netsmith("convert", tmp_path / "m.onnx", "-o", tmp_path / "o.onnx", "--rename", "t0=x", "--json").json()
+    assert [check["kind"] for check in result["checks"]] == ["verified", "not verified"]
+
+
 def test_a_cut_detector_gives_the_tensors_that_it_had_inside(netsmith, data, tmp_path):
     source = data / "models" / "yolox_nano.onnx"
     heads = list([node for node in onnx.load(source).graph.node if node.op_type == "Concat"][-1].input)
