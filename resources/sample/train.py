@@ -5,17 +5,14 @@ Needs the benchmarks' environment: see docs/sample.md.
 
 import argparse
 import colorsys
-import io
-import math
-import warnings
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
 from PIL import Image, ImageDraw
 from torch import Tensor, nn
 from torchvision import transforms
+from training import fit, write_onnx
 
 LABELS = ("circle", "square", "triangle", "star", "cross", "ring", "heart", "crescent")
 INPUT_SIZE = 96
@@ -136,38 +133,18 @@ class Classifier(nn.Module):
 
 def train(pictures: Tensor, classes: Tensor) -> nn.Module:
     network = Classifier().to(memory_format=torch.channels_last)
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    steps = EPOCHS * math.ceil(len(classes) / BATCH)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, max_lr=0.01, total_steps=steps)
-    for epoch in range(EPOCHS):
-        for batch in torch.randperm(len(classes)).split(BATCH):
-            turned = pictures[batch].rot90(epoch, (2, 3)).contiguous(memory_format=torch.channels_last)
-            optimizer.zero_grad()
-            nn.functional.cross_entropy(network(turned), classes[batch]).backward()
-            optimizer.step()
-            schedule.step()
-    return network.eval()
+
+    def loss(epoch: int, batch: Tensor) -> Tensor:
+        turned = pictures[batch].rot90(epoch, (2, 3)).contiguous(memory_format=torch.channels_last)
+        return nn.functional.cross_entropy(network(turned), classes[batch])
+
+    return fit(network, loss, samples=len(classes), batch_size=BATCH, epochs=EPOCHS, peak_rate=0.01)
 
 
 def export(network: nn.Module, path: Path) -> None:
     """Leaves BatchNormalization unfolded, so that the simplifier has work to do."""
-    exported = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            network,
-            (torch.zeros(1, 3, INPUT_SIZE, INPUT_SIZE),),
-            exported,
-            input_names=["input"],
-            output_names=["logits"],
-            opset_version=17,
-            dynamo=False,
-            do_constant_folding=False,
-        )
-    model = onnx.load_from_string(exported.getvalue())
-    model.graph.name = "shapes"
-    model.doc_string = "A toy classifier of drawn shapes: Netsmith's sample."
-    onnx.checker.check_model(model, full_check=True)
-    onnx.save(model, path)
+    doc = "A toy classifier of drawn shapes: Netsmith's sample."
+    write_onnx(network, path, size=INPUT_SIZE, outputs=["logits"], doc=doc, fold=False)
 
 
 def save_pictures(random: np.random.Generator, folder: Path) -> None:

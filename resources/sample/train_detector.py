@@ -4,18 +4,15 @@ Needs the benchmarks' environment: see docs/sample.md.
 """
 
 import argparse
-import io
-import math
-import warnings
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
 from PIL import Image, ImageDraw
 from torch import Tensor, nn
 from torchvision import ops
 from train import Residual, background, colour, convolution, outlines
+from training import fit, write_onnx
 
 LABELS = ("circle", "triangle", "star", "cross")
 INPUT_SIZE = 128
@@ -94,37 +91,18 @@ def loss_of(box: Tensor, logits: Tensor, target: Tensor) -> Tensor:
 
 def train(scenes: Tensor, targets: Tensor) -> nn.Module:
     network = Detector().to(memory_format=torch.channels_last)
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    steps = EPOCHS * math.ceil(len(scenes) / BATCH)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, max_lr=0.012, total_steps=steps)
-    for _ in range(EPOCHS):
-        for batch in torch.randperm(len(scenes)).split(BATCH):
-            pixels = scenes[batch][:, torch.randperm(3)].contiguous(memory_format=torch.channels_last) / 255
-            box, logits = network(pixels)
-            optimizer.zero_grad()
-            loss_of(box, logits, targets[batch]).backward()
-            optimizer.step()
-            schedule.step()
-    return network.eval()
+
+    def loss(_epoch: int, batch: Tensor) -> Tensor:
+        pixels = scenes[batch][:, torch.randperm(3)].contiguous(memory_format=torch.channels_last) / 255
+        box, logits = network(pixels)
+        return loss_of(box, logits, targets[batch])
+
+    return fit(network, loss, samples=len(scenes), batch_size=BATCH, epochs=EPOCHS, peak_rate=0.012)
 
 
 def export(network: nn.Module, path: Path) -> None:
-    exported = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            network,
-            (torch.zeros(1, 3, INPUT_SIZE, INPUT_SIZE),),
-            exported,
-            input_names=["input"],
-            output_names=["box", "logits"],
-            opset_version=17,
-            dynamo=False,
-        )
-    model = onnx.load_from_string(exported.getvalue())
-    model.graph.name = "detector"
-    model.doc_string = "A toy detector of drawn shapes: Netsmith's second sample."
-    onnx.checker.check_model(model, full_check=True)
-    onnx.save(model, path)
+    doc = "A toy detector of drawn shapes: Netsmith's second sample."
+    write_onnx(network, path, size=INPUT_SIZE, outputs=["box", "logits"], doc=doc, fold=True)
 
 
 def save_scenes(random: np.random.Generator, folder: Path) -> None:
